@@ -1,0 +1,1 @@
+"""Settings, records, tables and the queries that several areas share."""

@@ -1,0 +1,75 @@
+"""The one SQLite database. It opens, and migrates, on first use in each thread."""
+
+import json
+import os
+import sqlite3
+from typing import Any, TypeVar
+
+from peewee import Model, SqliteDatabase, TextField
+
+from .disk import data_path
+from .errors import NotFoundError, ThriceError
+
+BUSY_SECONDS = 60
+BATCH = 500  # ids in one IN clause, well under SQLite's limit on variables
+
+
+class Database(SqliteDatabase):
+    def _connect(self) -> sqlite3.Connection:
+        from .schema import upgrade
+
+        path = data_path("thrice.db")
+        if not path.exists():
+            path.touch(0o600)
+        self.database = str(path)
+        upgrade(path)
+        return super()._connect()  # pyright: ignore[reportAttributeAccessIssue]
+
+
+db = Database(
+    "thrice.db",
+    timeout=BUSY_SECONDS,
+    lock_type="IMMEDIATE",
+    pragmas={"foreign_keys": 1, "synchronous": "normal", "secure_delete": 1, "temp_store": "memory"},
+)
+
+
+class JSONText(TextField):
+    """A list or dict, stored as JSON."""
+
+    def db_value(self, value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    def python_value(self, value: str | None) -> Any:
+        return None if value is None else json.loads(value)
+
+
+def json_field(default: type) -> Any:
+    return JSONText(default=default)
+
+
+class Table(Model):
+    id: Any
+
+    class Meta:
+        database = db
+        legacy_table_names = False
+        only_save_dirty = True
+
+
+Row = TypeVar("Row", bound=Table)
+
+
+def new_id() -> str:
+    return os.urandom(5).hex()
+
+
+def by_prefix(table: type[Row], prefix: str) -> Row:
+    """The one row whose text id starts with `prefix`."""
+    noun = table.__name__.lower()
+    rows = list(table.select().where(table.id.between(prefix, prefix + "\uffff")).order_by(table.id).limit(6))
+    if not rows or not prefix:
+        raise NotFoundError(f"No {noun} has an id that starts with {prefix!r}.")
+    if len(rows) > 1 and rows[0].id != prefix:
+        raise ThriceError(f"More than one {noun} starts with {prefix!r}: {', '.join(row.id for row in rows)}.")
+    return rows[0]

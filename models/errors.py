@@ -1,0 +1,13 @@
+"""Errors whose message is written for the user. Commands print them and pages show them."""
+
+
+class ThriceError(Exception):
+    """Something the user can act on. The message names the cause and the fix."""
+
+
+class NotFoundError(ThriceError):
+    """No row has this id, prefix or name."""
+
+
+class CancelledError(ThriceError):
+    """The user stopped a job."""

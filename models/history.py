@@ -1,0 +1,132 @@
+"""Facts: projects, sessions and scrubbed turns. Everything else can be recomputed from these and the decisions."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from peewee import AutoField, BooleanField, CompositeKey, FloatField, ForeignKeyField, IntegerField, TextField, chunked
+
+from .database import BATCH, Table, json_field
+from .records import Aside, Exchange, Step, Transcript
+
+
+class Project(Table):
+    id = AutoField()
+    name = TextField()
+    path = TextField()  # the main checkout, or the folder; empty for a project of chat logs
+    changes = IntegerField(default=0)  # rises with every change that needs a fold
+    folded = IntegerField(default=0)  # the value of `changes` that the last fold saw
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the project is, if it is still there."""
+        return Path(self.path) if self.path and Path(self.path).is_dir() else None
+
+
+class ProjectPath(Table):
+    """A checkout, worktree or former location of a project."""
+
+    path = TextField(primary_key=True)
+    project = ForeignKeyField(Project, on_delete="CASCADE")
+    project_id: int
+
+
+class Source(Table):
+    """A transcript file as it was when last read."""
+
+    path = TextField(primary_key=True)
+    stamp = TextField()
+    shared = BooleanField(default=False)  # it also holds turns that belong to another session
+
+
+class Session(Table):
+    id = TextField(primary_key=True)
+    project = ForeignKeyField(Project, on_delete="CASCADE")
+    project_id: int
+    agent = TextField()
+    cwd = TextField()
+    started_at = FloatField()
+    cleared = BooleanField(default=False)
+    follows = TextField(default="")
+    version = IntegerField()  # differs after every change to its turns
+
+
+class Turn(Table):
+    """A stored `Exchange`. The FTS5 table `turn_search(prompt, reply, work)` has its text under the same rowid."""
+
+    id = AutoField()
+    uuid = TextField(unique=True)
+    session = ForeignKeyField(Session, on_delete="CASCADE", index=False)
+    session_id: str
+    position = IntegerField()
+    at = FloatField()
+    command = TextField()
+    interrupted = BooleanField()
+    prompt = TextField()
+    reply = TextField()
+    asides = json_field(list)
+    steps = json_field(list)
+
+    class Meta:
+        indexes = ((("session", "position"), False),)
+
+    def exchange(self) -> Exchange:
+        steps, asides = [Step(**step) for step in self.steps], [Aside(**aside) for aside in self.asides]
+        return Exchange(self.uuid, self.at, self.prompt, self.reply, steps, asides, self.command, self.interrupted)
+
+
+class SkillUse(Table):
+    """A turn that loaded a skill or slash command."""
+
+    turn = ForeignKeyField(Turn, on_delete="CASCADE")
+    turn_id: int
+    name = TextField(index=True)
+    typed = BooleanField()  # by the person; otherwise the model chose it
+
+
+class Tombstone(Table):
+    """What the person opted out of. No sweep, import or fork brings it back."""
+
+    kind = TextField()  # "folder", "session" or "turn"
+    key = TextField()
+
+    class Meta:
+        primary_key = CompositeKey("kind", "key")
+
+
+class State(Table):
+    """Small facts about the data folder itself, by name."""
+
+    key = TextField(primary_key=True)
+    value = json_field(dict)
+
+    @classmethod
+    def read(cls, key: str, default: Any = None) -> Any:
+        row = cls.get_or_none(cls.key == key)
+        return default if row is None else row.value
+
+    @classmethod
+    def write(cls, key: str, value: Any) -> None:
+        cls.replace(key=key, value=value).execute()
+
+
+def packed(record: Step | Aside) -> dict[str, Any]:
+    """A record as it is stored: without the fields that have their default."""
+    return {each.name: value for each in fields(record) if (value := getattr(record, each.name)) != each.default}
+
+
+def touch(project_id: int) -> None:
+    """Mark a project as needing a fold."""
+    Project.update(changes=Project.changes + 1).where(Project.id == project_id).execute()
+
+
+def exchanges(ids: Iterable[str]) -> dict[str, Exchange]:
+    """The stored turns with these ids. One that was forgotten or rewound is absent."""
+    batches = (Turn.select().where(Turn.uuid.in_(batch)) for batch in chunked(ids, BATCH))
+    return {turn.uuid: turn.exchange() for batch in batches for turn in batch}
+
+
+def transcript(session: Session) -> Transcript:
+    turns = [turn.exchange() for turn in Turn.select().where(Turn.session == session.id).order_by(Turn.position)]
+    return Transcript(session.id, session.agent, session.cwd, turns, cleared=session.cleared, follows=session.follows)

@@ -1,0 +1,33 @@
+"""Counts, dates and diffs as pages and commands show them."""
+
+import time
+
+UNITS = (
+    (365 * 86400, "year"),
+    (30 * 86400, "month"),
+    (7 * 86400, "week"),
+    (86400, "day"),
+    (3600, "hour"),
+    (60, "minute"),
+)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def ago(at: float | None) -> str:
+    if not at:
+        return "never"
+    seconds = time.time() - at
+    return next((f"{count(int(seconds // size), unit)} ago" for size, unit in UNITS if seconds >= size), "just now")
+
+
+def day(at: float) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(at))
+
+
+def diff(before: str, after: str, old_name: str = "before", new_name: str = "after") -> str:
+    import difflib
+
+    return "\n".join(difflib.unified_diff(before.splitlines(), after.splitlines(), old_name, new_name, lineterm=""))

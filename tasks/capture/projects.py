@@ -1,0 +1,145 @@
+"""Which project a folder belongs to: a git repo with its worktrees and subfolders, or else the folder itself."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ...models.database import db
+from ...models.errors import NotFoundError, ThriceError
+from ...models.history import Project, ProjectPath, Tombstone
+
+TRUNKS = ("main", "master", "develop", "trunk", "HEAD")
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
+
+def checkout_of(folder: Path) -> Path | None:
+    """The nearest folder with a `.git`. A dotfiles repo in the home folder does not claim everything below it."""
+    for parent in (folder, *folder.parents):
+        with suppress(OSError):
+            if (parent / ".git").exists() and (parent == folder or parent != Path.home().resolve()):
+                return parent
+    return None
+
+
+def _main_checkout(checkout: Path) -> Path:
+    if link := _text(checkout / ".git").removeprefix("gitdir:").strip():
+        private = (checkout / link).resolve()
+        if private.parent.name == "worktrees":
+            common = private.parent.parent
+            return common.parent if common.name.startswith(".") else common
+    return checkout
+
+
+def root_of(folder: Path) -> Path:
+    folder = folder.expanduser().resolve()
+    checkout = checkout_of(folder)
+    return _main_checkout(checkout) if checkout else folder
+
+
+def worktrees(repo: Path) -> list[Path]:
+    """The worktrees that git still lists for a repo, whether or not they exist."""
+    return [(link.parent / _text(link)).resolve().parent for link in repo.glob(".git/worktrees/*/gitdir")]
+
+
+def _knows_branch(repo: Path, branch: str) -> bool:
+    git = repo / ".git"
+    if (git / "refs" / "heads" / branch).is_file():
+        return True
+    return f"refs/heads/{branch}" in _text(git / "packed-refs").split() or f"merge {branch}:" in _text(
+        git / "logs/HEAD"
+    )
+
+
+def _former_repo(gone: Path, branch: str) -> Path | None:
+    """The repo that a deleted folder was a worktree of, if the traces point to exactly one."""
+    top = next((parent for parent in (gone, *gone.parents) if parent.parent.exists()), gone)
+    nearby = {root_of(git.parent) for git in top.parent.glob("*/.git")}
+    repos = nearby | {
+        folder for project in Project.select() if (folder := project.folder) and (folder / ".git").exists()
+    }
+    own_branch = branch not in TRUNKS
+
+    def named_after(repo: Path) -> bool:
+        if repo.parent == top.parent:
+            return top.name.startswith((f"{repo.name}-", f"{repo.name}.", f"{repo.name}_"))
+        return gone.parent.name == repo.name
+
+    traces = (
+        lambda repo: any(gone.is_relative_to(worktree) for worktree in worktrees(repo)),
+        lambda repo: own_branch and _knows_branch(repo, branch or top.name),
+        lambda repo: own_branch and named_after(repo),
+    )
+    for trace in traces:
+        if len(matches := [repo for repo in repos if trace(repo)]) == 1:
+            return matches[0]
+    return None
+
+
+def _known(folder: Path) -> Project | None:
+    return Project.select().join(ProjectPath).where(ProjectPath.path == str(folder)).first()
+
+
+def locate(cwd: str, repo: str = "", branch: str = "") -> Path:
+    """The root of the project that a session in `cwd` belongs to, even if that folder is gone."""
+    folder = Path(cwd).resolve()
+    if folder.exists() or checkout_of(folder):
+        return root_of(folder)
+    for parent in (folder, *folder.parents):
+        if not parent.exists() and _known(parent):
+            return parent
+    return root_of(Path(repo)) if repo else _former_repo(folder, branch) or folder
+
+
+def project_at(root: Path, cwd: str = "") -> Project:
+    """The project with this root, made if it is new. It remembers the worktree that `cwd` is in."""
+    with db.atomic():
+        project = _known(root) or Project.create(name=root.name or str(root), path=str(root))
+        folder = Path(cwd).resolve() if cwd else root
+        for path in {root, checkout_of(folder) or folder}:
+            ProjectPath.insert(path=str(path), project=project).on_conflict_ignore().execute()
+    return project
+
+
+def project_named(name: str) -> Project:
+    """The project that chat logs go into: an existing one by name or folder, or a new one."""
+    try:
+        return find_project(name)
+    except NotFoundError:
+        folder = Path(name).expanduser()
+        return project_at(root_of(folder)) if folder.is_dir() else Project.create(name=name, path="")
+
+
+def is_excluded(*folders: Path) -> bool:
+    paths = [str(parent) for folder in folders for parent in (folder, *folder.parents)]
+    return Tombstone.select().where((Tombstone.kind == "folder") & Tombstone.key.in_(paths)).exists()
+
+
+def project_here(folder: Path | None = None) -> Project | None:
+    """The project that holds a folder (the current one by default), if Thrice has seen it."""
+    folder = (folder or Path.cwd()).expanduser().resolve()
+    return _known(root_of(folder)) or _known(folder)
+
+
+def find_project(reference: str) -> Project:
+    """By name or folder."""
+    named = list(Project.select().where(Project.name == reference))
+    if len(named) > 1:
+        raise ThriceError(f"Several projects are called {reference}. Use a folder: {', '.join(p.path for p in named)}.")
+    if named:
+        return named[0]
+    folder = Path(reference).expanduser().resolve()
+    if project := project_here(folder) if folder.exists() else _known(folder):
+        return project
+    raise NotFoundError(f"No project has the name or folder {reference!r}. `thrice projects` lists them.")
+
+
+def choose_project(reference: str | None) -> Project | None:
+    """What `--project` means: that project, else the current folder's, else (or for "all") None for every project."""
+    if reference == "all":
+        return None
+    return find_project(reference) if reference else project_here()

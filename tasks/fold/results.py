@@ -1,0 +1,32 @@
+"""What the detector finds in one project, before anyone's decisions are applied."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .embed import Vectors
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """One run."""
+
+    turns: tuple[str, ...]  # turn ids, in order
+    scale: Literal["task", "request", "manual"]
+    covered_by: str = ""  # the skill or slash command that performed all of it
+
+
+@dataclass(slots=True)
+class Group:
+    """The runs of one procedure."""
+
+    runs: list[Span]
+    offer: bool  # worth offering once it has enough runs: not a struggle, and not a step of a larger group
+    confidence: float
+    vector: Vectors  # unit length; comparable across projects
+
+
+@dataclass(slots=True)
+class Detection:
+    tasks: list[tuple[str, ...]]  # every turn id is in exactly one
+    groups: list[Group]
+    unsure: list[str] = field(default_factory=list)  # turns where a cut was a close call, either way

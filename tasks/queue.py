@@ -1,0 +1,5 @@
+"""The Huey queue."""
+
+
+def enqueue(job_id: int) -> None:
+    pass

@@ -1,0 +1,1 @@
+"""What a person sees of candidates, and decides about them."""

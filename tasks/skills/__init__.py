@@ -1,0 +1,1 @@
+"""Installed skills: their files, use, effect and health."""

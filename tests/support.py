@@ -1,0 +1,123 @@
+"""Small histories for tests. The sample text is model-written."""
+
+import json
+import subprocess
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
+from thrice.models.candidates import Candidate, Run
+from thrice.models.jobs import Job
+from thrice.models.records import Exchange, Step, Transcript
+from thrice.models.settings import claude_home
+from thrice.tasks import jobs
+
+DAY = 86400
+START = datetime(2026, 12, 1, 9, tzinfo=UTC).timestamp()
+
+
+def repo(name="shop"):
+    """A git repo in the scratch home."""
+    folder = Path.home() / "code" / name
+    if not folder.exists():
+        subprocess.run(["git", "init", "-q", "-b", "main", str(folder)], check=True)
+    return folder
+
+
+def bash(command, note="", **more):
+    return Step("Bash", command, note, **more)
+
+
+def turn(prompt, *steps, reply="Done.", at=START, **more):
+    """A step given as text is a shell command."""
+    steps = [bash(step) if isinstance(step, str) else step for step in steps]
+    return Exchange(str(uuid.uuid4()), at, prompt, reply, steps, **more)
+
+
+def release(number, **more):
+    """One run of a procedure, on a day of its own."""
+    version = f"1.{number}.0"
+    asks = ["cut the {} release", "Time to release {}, please", "release version {}", "let's ship release {}"]
+    return turn(
+        asks[number % len(asks)].format(version),
+        bash("npm test", "Run the tests"),
+        Step("Edit", "CHANGELOG.md"),
+        bash(f"npm version {version}", "Bump the version"),
+        bash("git push --follow-tags", "Push the release tag"),
+        bash(f"gh release create v{version} --generate-notes", "Publish the GitHub release"),
+        reply=f"Released {version}: the changelog is updated, the tag is pushed and the GitHub release is published.",
+        at=START + number * 3 * DAY,
+        **more,
+    )
+
+
+def stored(*turns, name="shop"):
+    """Store one session without reading a file or folding. Returns its project."""
+    from thrice.tasks.capture.projects import project_at
+    from thrice.tasks.capture.store import store
+
+    project = project_at(repo(name))
+    store(Transcript(str(uuid.uuid4()), "claude", str(repo(name)), list(turns)), project)
+    return project
+
+
+def candidate(runs=None, name="shop", **columns):
+    """A stored candidate, without the detector. Each run is a list of turns; three releases by default."""
+    from thrice.tasks.review.describe import refresh
+
+    runs = runs or [[release(number)] for number in range(3)]
+    project = [stored(*turns, name=name) for turns in runs][-1]
+    made = Candidate.create(project=project, **columns)
+    for turns in runs:
+        Run.create(candidate=made, turns=[each.id for each in turns], scale="request", started_at=turns[0].at)
+    refresh([made.id])
+    return Candidate.get_by_id(made.id)
+
+
+def run_jobs():
+    """Do what the worker would."""
+    for job in list(Job.select().where(Job.state == "pending").order_by(Job.id)):
+        jobs.run_pending(job.id)
+
+
+def claude_records(turns, cwd, session):
+    """Turns as Claude Code stores them."""
+    parent = None
+    for each in turns:
+        text = each.prompt
+        if each.command:
+            args = each.prompt.partition(" ")[2]
+            text = f"<command-name>/{each.command}</command-name>\n<command-args>{args}</command-args>"
+        parts = [("user", text, {"uuid": each.id, "origin": {"kind": "human"}})]
+        for number, step in enumerate(each.steps):
+            call = f"toolu_{each.id}_{number}"
+            key = {"Bash": "command", "Skill": "skill"}.get(step.tool, "file_path")
+            given = {key: f"{cwd}/{step.target}" if key == "file_path" else step.target, "description": step.note}
+            result = {"type": "tool_result", "tool_use_id": call, "content": step.error, "is_error": step.failed}
+            parts.append(("assistant", [{"type": "tool_use", "id": call, "name": step.tool, "input": given}], {}))
+            parts.append(("user", [result], {}))
+        parts.append(("assistant", [{"type": "text", "text": each.reply}], {}))
+        for number, (kind, content, more) in enumerate(parts):
+            record = {
+                "parentUuid": parent,
+                "isSidechain": False,
+                "type": kind,
+                "message": {"role": kind, "content": content},
+                "uuid": f"{each.id}-{number}",
+                "timestamp": datetime.fromtimestamp(each.at + number, UTC).isoformat(),
+                "entrypoint": "cli",
+                "cwd": str(cwd),
+                "sessionId": session,
+                **more,
+            }
+            parent = record["uuid"]
+            yield record
+
+
+def write_session(*turns, cwd=None, session=None, **fields):
+    """Write a transcript where Claude Code would. `fields` go into every record."""
+    cwd, session = cwd or repo(), session or str(uuid.uuid4())
+    path = claude_home() / "projects" / "".join(c if c.isalnum() else "-" for c in str(cwd)) / f"{session}.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record | fields) + "\n" for record in claude_records(turns, cwd, session)))
+    return path

@@ -1,0 +1,86 @@
+"""What pages share: the current project, template filters, notices and error pages."""
+
+from functools import cache
+from typing import Any
+
+from flask import Flask, current_app, flash, g, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_htmx import HTMX
+from markupsafe import Markup
+from werkzeug.exceptions import HTTPException
+
+from ..models import wording
+from ..models.errors import NotFoundError
+from ..models.faults import explain
+from ..models.history import Project
+
+htmx = HTMX()
+NOTICE_LIMIT = 400  # notices travel in the cookie
+
+
+def use_project(project: Project) -> Project:
+    """Make this the project that the header shows, and that `/` returns to."""
+    g.project = project
+    if session.get("project") != project.id:
+        session["project"] = project.id
+    return project
+
+
+def open_project(project_id: int) -> Project:
+    if project := Project.get_or_none(Project.id == project_id):
+        return use_project(project)
+    raise NotFoundError("That project is no longer here.")
+
+
+def current_project() -> Project | None:
+    return g.get("project") or Project.get_or_none(Project.id == session.get("project", 0))
+
+
+def notify(message: str, undo: str = "") -> None:
+    """Show a line on the next page. `undo` is a URL to POST to."""
+    flash(message[:NOTICE_LIMIT], undo)
+
+
+def back(fallback: str = "") -> ResponseReturnValue:
+    """Return to the page that the form was on."""
+    ours = (request.referrer or "").startswith(request.host_url)
+    return redirect(request.referrer if ours else fallback or url_for("home.index"), 303)
+
+
+@cache
+def _markdown() -> Any:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("js-default").disable("image")
+
+
+def markdown(text: str) -> Markup:
+    return Markup(_markdown().render(text))
+
+
+def _show_error(error: Exception) -> ResponseReturnValue:
+    if isinstance(error, HTTPException):
+        message, status = error.description, error.code or 500
+    elif known := explain(error):
+        message, status = str(known), 404 if isinstance(known, NotFoundError) else 422
+    elif current_app.testing:
+        raise error
+    else:
+        current_app.logger.error("%s failed", request.path, exc_info=error)
+        message, status = "Something went wrong. The terminal that runs Thrice has the details.", 500
+    if htmx:
+        headers = {"HX-Retarget": "#alerts", "HX-Reswap": "innerHTML", "HX-Reselect": ".alert", "HX-Push-Url": "false"}
+        return render_template("partials/alert.html", message=message), status, headers
+    return render_template("error.html", message=message), status
+
+
+def prepare(app: Flask) -> None:
+    htmx.init_app(app)
+    app.register_error_handler(Exception, _show_error)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(markdown=markdown, ago=wording.ago, day=wording.day, counted=wording.count)
+    app.jinja_env.globals.update(
+        htmx=htmx,
+        current_project=current_project,
+        all_projects=lambda: list(Project.select().order_by(Project.name.collate("NOCASE"))),
+    )

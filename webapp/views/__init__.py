@@ -1,0 +1,1 @@
+"""Pages. Each module's `blueprint` is registered by the app factory."""
