@@ -1,0 +1,56 @@
+"""What a prompt says once pastes are set aside, and whether it only agrees or objects."""
+
+import re
+
+MAX_PROMPT = 2000  # characters looked at
+
+PASTE = re.compile(
+    r"```.*?(?:```|\Z)|<([a-z][\w-]{2,40})(?: [^<>]{0,200})?>.*?</\1>|\[(?:Image|Pasted text)[^\]\n]{0,200}\]",
+    re.DOTALL,
+)
+LOG_LINE = re.compile(
+    r"""\s*(?:
+        [$>❯⎿│┃╭╰├└|{}✓✗×] | @@ | [-+=_─━]{3} | \[?\d{4}-\d\d-\d\d[T\ ]\d | \[?\d\d:\d\d:\d\d | at\ \S+\ ?\( | File\ "
+        | Traceback | \[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED|PASS)\b | \w*(?:Error|Exception)(?::|\[)
+        | (?:error|warning|fatal|panic)(?::|\[) | npm\ (?:ERR|WARN) | \S+:\d+:\d* | "[\w-]+":
+    )""",
+    re.VERBOSE,
+)
+AGREEING = re.compile(
+    r"\b(?:y|yes|yeah|yep|yup|ok|okay|k|sure|please|pls|go|ahead|on|do|it|that|this|so|them|all|both|continue|proceed"
+    r"|resume|carry|keep|going|sounds|looks?|good|great|fine|perfect|nice|cool|thanks|thank|you|lgtm|approved?|agreed?"
+    r"|confirm(?:ed)?|correct|right|exactly|let'?s|with|for|option|the|first|second|one|and|now|then|to|me|i|try|again"
+    r"|retry|done|from|where|left|off|next|works|ja|oui|sí|si|sim|да|[a-e]|\d{1,2})\b"
+    r"|好的?|是的?|对的?|可以|行|嗯|继续|繼續|确认|確認|同意|没问题|沒問題|开始|执行|谢谢|请|請|吧|了|啊"
+    r"|はい|うん|ええ|了解|お願い(?:いた)?(?:します)?|おねがい(?:します)?|続けて|続き|続行|進めて|どうぞ|それで|いい|大丈夫"
+    r"|ありがとう(?:ございます)?|ください|です|よ|ね|を|네|예|응|계속|좋아요?|진행|해줘"
+)
+OBJECTING = re.compile(
+    r"^\W*(?:no+|nope|wait|stop|wrong|actually|hmm+|but|don'?t|do not|never|undo|revert|not)\b"
+    r"|\b(?:that'?s|this is|it'?s) (?:not|wrong|incorrect)\b|\byou (?:forgot|missed|didn'?t|did not|should|broke)"
+    r"|\bi (?:said|told you|asked|meant)\b|\bwhy did you\b|\b(?:doesn'?t|does not|didn'?t|not) work"
+    r"|\bstill (?:not|fail|broken|doesn|does not|see|get|the same|wrong|no\b|ha[sv])"
+    r"|^不[，,是要用]|不对|不對|错了|錯了|还是不|還是不|仍然|你忘|漏了|^いや|^いいえ|違う|違います|ではなく|じゃなく|直ってい?な|忘れて"
+)
+
+
+def own_words(prompt: str) -> str:
+    """What the person wrote, on one line, without code blocks, logs and attachments. Empty if it is all pasted."""
+    lines = PASTE.sub("\n", prompt[:MAX_PROMPT]).splitlines()
+    return " ".join(word for line in lines if not _is_pasted(line) for word in line.split())
+
+
+def _is_pasted(line: str) -> bool:
+    symbols = sum(map(line.count, "{}[]()<>=;|\\"))
+    return bool(LOG_LINE.match(line)) or (symbols >= 4 and symbols * 8 > len(line))
+
+
+def is_confirmation(prompt: str) -> bool:
+    """ "yes", "go ahead", "option 2": the request is in an earlier turn."""
+    text = prompt.strip().lower().replace("’", "'")
+    return 0 < len(text) <= 60 and not any(character.isalnum() for character in AGREEING.sub("", text))
+
+
+def is_correction(prompt: str) -> bool:
+    """The person says that the agent got something wrong."""
+    return bool(OBJECTING.search(own_words(prompt)[:300].lower().replace("’", "'")))
