@@ -1,0 +1,33 @@
+"""What a model said when asked for a second opinion. None of it changes a person's decision."""
+
+import time
+
+from peewee import BooleanField, FloatField, ForeignKeyField, IntegerField, TextField
+
+from .candidates import Candidate
+from .database import Table, json_field
+from .history import Turn
+
+
+class Opinion(Table):
+    """The result of `thrice sift` for one candidate. Its text is model-written."""
+
+    candidate = ForeignKeyField(Candidate, primary_key=True, on_delete="CASCADE")
+    candidate_id: str
+    title = TextField()
+    summary = TextField()
+    one_off = BooleanField()  # not a procedure that will come again
+    reason = TextField(default="")  # why it is, or is not, a one-off
+    merge_with = json_field(list)  # ids of candidates that look like the same procedure; some may be gone since
+    run_count = IntegerField(default=0)  # the runs that the candidate had then
+    model = TextField(default="")
+    at = FloatField(default=time.time)
+
+
+class Verdict(Table):
+    """Whether a new task starts at a turn, as the judge model saw it."""
+
+    turn = ForeignKeyField(Turn, primary_key=True, on_delete="CASCADE")
+    turn_id: int
+    model = TextField()
+    new_task = BooleanField(null=True)  # null if its answer was unusable
