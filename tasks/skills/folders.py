@@ -1,0 +1,87 @@
+"""A skill's folder: what it holds, whether Thrice may change it, and moving it between tiers."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from ...models.database import db
+from ...models.disk import locked
+from ...models.drafts import Draft
+from ...models.errors import ThriceError
+from ...models.history import State
+from ...models.skills import SkillEdit
+from .files import MAX_BYTES, Skill, tier_folder
+
+MAX_FILES = 100
+LOCK = "skills"
+MOVE = "skill-move"
+CLUTTER = {".git", ".DS_Store", "__pycache__"}
+
+
+def folder_of(skill: Skill) -> Path:
+    if skill.folder is None:
+        raise ThriceError(f"{skill.name} is not installed.")
+    return skill.folder
+
+
+def files_in(folder: Path) -> Iterator[Path]:
+    """The files and links below a folder, in a fixed order. Links are not followed."""
+    for root, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - CLUTTER)
+        links = [name for name in folders if Path(root, name).is_symlink()]
+        yield from (Path(root, name) for name in sorted({*names, *links} - CLUTTER))
+
+
+def read_only(skill: Skill) -> str:
+    """Why Thrice will not edit this skill; empty if it will."""
+    folder = folder_of(skill)
+    if folder.is_symlink() or (folder / "SKILL.md").is_symlink():
+        return f"It is a link to {os.path.realpath(folder / 'SKILL.md')}, which others may share. Edit it there."
+    files = list(islice(files_in(folder), MAX_FILES + 1))
+    if len(files) > MAX_FILES:
+        return f"Its folder holds more than {MAX_FILES} files."
+    if sum(file.lstat().st_size for file in files) > MAX_BYTES:
+        return "Its folder holds more than 1 MB."
+    return skill.problem if not skill.text else ""
+
+
+def move(folder: Path, target: Path) -> None:
+    """Rename a skill's folder, with the rows that point to it. The caller holds LOCK."""
+    _finish_move()
+    if os.path.lexists(target):
+        raise ThriceError(f"{target} already exists. Move or rename one of the two skills first.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    State.write(MOVE, [str(folder), str(target)])
+    try:
+        folder.rename(target)
+    finally:
+        _finish_move()
+
+
+def _finish_move() -> None:
+    if paths := State.read(MOVE):
+        old, new = paths
+        with db.atomic():
+            if os.path.lexists(new) and not os.path.lexists(old):
+                Draft.update(installed_path=new).where(Draft.installed_path == old).execute()
+                SkillEdit.update(folder=new).where(SkillEdit.folder == old).execute()
+            State.delete().where(State.key == MOVE).execute()
+
+
+def settle() -> None:
+    """Complete the bookkeeping of a move whose process was killed."""
+    if State.read(MOVE):
+        with locked(LOCK):
+            _finish_move()
+
+
+def tier_target(skill: Skill, tier: str) -> Path:
+    return tier_folder(folder_of(skill).parent, tier) / skill.name
+
+
+def set_tier(skill: Skill, tier: str) -> None:
+    """Move a skill out of the agent's listing, or back. It is one rename, so nothing is ever copied or deleted."""
+    with locked(LOCK):
+        if tier != skill.tier:
+            move(folder_of(skill), tier_target(skill, tier))
