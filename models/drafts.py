@@ -1,6 +1,7 @@
 """A candidate's draft and every revision of it."""
 
 import time
+from pathlib import Path
 
 from peewee import AutoField, FloatField, ForeignKeyField, IntegerField, TextField
 
@@ -14,11 +15,25 @@ class Draft(Table):
     candidate_id: str
     created_at = FloatField(default=time.time)
     name = TextField(default="")  # the skill's name in the latest revision
-    installed_path = TextField(default="")  # the skill's folder; empty until accepted
+    note = TextField(default="")  # what the person told the agent before it drafted
+    declined = TextField(default="")  # the agent's reason, if it declined the last request
+    calls = json_field(list)  # each answered call's model, input_tokens, output_tokens and cost_usd
+
+    installed_path = TextField(default="")  # the skill's folder; empty until accepted, and kept if it is deleted
     installed_at = FloatField(null=True)  # the first install
+    pending_path = TextField(default="")  # the folder that an unfinished install was about to make
+    digests = json_field(dict)  # for each SKILL.md that Thrice may replace, its SHA-256 and its revision's number
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the skill is installed, if it is still there."""
+        return Path(self.installed_path) if Path(self.installed_path or "/", "SKILL.md").is_file() else None
 
     def latest(self) -> "Revision | None":
         return Revision.select().where(Revision.draft == self.id).order_by(Revision.number.desc()).first()
+
+    def revisions(self) -> "list[Revision]":
+        return list(Revision.select().where(Revision.draft == self.id).order_by(Revision.number))
 
 
 class Revision(Table):
@@ -27,4 +42,7 @@ class Revision(Table):
     number = IntegerField()
     at = FloatField(default=time.time)
     text = TextField()  # the whole SKILL.md
-    questions = json_field(list)
+    questions = json_field(list)  # the open ones: question, suggestions, and an answer that is not yet folded in
+    summary = TextField(default="")  # how it came about
+    answers = json_field(list)  # the questions that it settled, with their answers
+    findings = json_field(list)  # level (problem, warning or fixed) and message
