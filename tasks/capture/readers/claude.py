@@ -1,0 +1,234 @@
+"""Claude Code: one JSON record a line, linked by `parentUuid`, with subagents in files of their own."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from ....models.records import Aside, Exchange, Step, Transcript
+from ....models.settings import claude_home
+from . import claude_text
+from .base import Record, derived_id, parsed, records, seconds, string, table, tables, texts
+from .steps import step_of
+
+BULK = (b'{"type":"api-request', b'{"type":"file-history', b'{"type":"last-prompt"', b'{"type":"cost-state"')
+BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation"}
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+DECLINED = ("The user doesn't want to", "[Request interrupted by user", "Tool use was rejected", "User rejected")
+FEEDBACK = re.compile(r"(?:the user said|reason for the rejection):\s*(.+)", re.DOTALL)
+WORKTREES = "/.claude/worktrees/"
+
+
+def sessions() -> Iterator[Path]:
+    return (path for path in claude_home().glob("projects/*/*.jsonl") if not path.name.startswith("agent-"))
+
+
+def companions(path: Path) -> list[Path]:
+    return sorted((path.parent / path.stem / "subagents").rglob("agent-*.jsonl"))
+
+
+def peek(path: Path) -> Transcript | None:
+    named = path.stem if UUID.fullmatch(path.stem) else ""  # a resumed file may start with another session's records
+    session, worktree = None, {}
+    for number, record in enumerate(records(path)):
+        kind = string(record.get("type"))
+        if kind and ("parentUuid" in record or "sessionId" in record or kind in BOOKKEEPING):
+            session = Transcript(named or string(record.get("sessionId")) or path.stem, "claude", "")
+            worktree = table(record.get("worktreeSession")) or worktree
+            if cwd := string(record.get("cwd")):
+                session.cwd, session.branch = cwd, string(record.get("gitBranch"))
+                if worktree and cwd.startswith(string(worktree.get("worktreePath"))):
+                    session.repo = string(worktree.get("originalCwd"))
+                elif WORKTREES in cwd:
+                    session.repo = cwd.partition(WORKTREES)[0]
+                break
+        elif session is None and number >= 20:
+            break
+    return session
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """A prompt in the session's tree. One that a program sent has no turn, so its work is dropped."""
+
+    turn: Exchange | None
+    parent: "Node | None"
+    events: list[str | Aside] = field(default_factory=list)  # a step is named by its call's id
+
+
+class Reading:
+    def __init__(self, path: Path, session: Transcript) -> None:
+        self.path, self.session = path, session
+        self.nodes = [Node(None, None)]
+        self.current = self.nodes[0]
+        self.owners: dict[str, Node] = {}  # by record uuid
+        self.steps: dict[str, Step] = {}  # by call id
+        self.launched: dict[str, str] = {}  # the call that started each subagent
+        self.nested: dict[str, list[str | Aside]] = {}  # the subagents' calls under each call
+        self.queue: list[str] = []
+        self.last_session: object = None
+
+    def add(self, record: Record) -> None:
+        kind, uuid = record.get("type"), string(record.get("uuid"))
+        if kind == "queue-operation":
+            return self._queue(record)
+        if not uuid or uuid in self.owners:
+            return None
+        node = self._place(record)
+        if record.get("isSidechain"):
+            self._work(record, node.events, subagent=True)
+        elif kind == "assistant":
+            self._work(record, node.events)
+            self._reply(record, node)
+        elif kind == "user" and not self._work(record, node.events):
+            node = self._user(record, node)
+        elif (attached := table(record.get("attachment"))).get("type") == "queued_command":
+            if attached.get("commandMode", "prompt") == "prompt":
+                self._aside(node, uuid, attached, claude_text.words(attached.get("prompt")))
+        elif "<command-name>/clear<" in string(record.get("content")):
+            self.session.cleared |= len(self.nodes) == 1
+        self.owners[uuid] = node
+        if not record.get("isSidechain"):
+            self.current, self.last_session = node, record.get("sessionId")
+        return None
+
+    def _place(self, record: Record) -> Node:
+        """The prompt that a record follows from. Where the chain is broken, the latest: nothing is retracted."""
+        parent = record.get("parentUuid")
+        if not parent:
+            again = table(record.get("turnPosition")).get("promptIndex") == 1 and claude_text.is_marked_human(record)
+            if again and record.get("sessionId") == self.last_session:
+                return self.nodes[0]  # rewound to before the first prompt
+            if not table(record.get("compactMetadata")).get("messagesSummarized"):
+                parent = record.get("logicalParentUuid")
+        return self.owners.get(string(parent), self.current)
+
+    def _user(self, record: Record, node: Node) -> Node:
+        content = table(record.get("message")).get("content")
+        text = claude_text.words(content)
+        if claude_text.is_typed(record, text):
+            prompt, command = claude_text.prompt_and_command(text or "\n".join(texts(content)))
+            turn = Exchange(record["uuid"], seconds(record.get("timestamp")), prompt, command=command)
+            node = Node(None if claude_text.is_headless(record) else turn, node)
+            self.nodes.append(node)
+        elif text.startswith("[Request interrupted") and node.turn:
+            node.turn.interrupted = True
+        elif text.startswith("<bash-input>"):
+            self.steps[record["uuid"]] = Step("Bash", claude_text.inside(text, "bash-input"), "Run by the user")
+            node.events.append(record["uuid"])
+        elif text.startswith("<command-name>/clear<"):
+            self.session.cleared |= len(self.nodes) == 1
+        return node
+
+    def _reply(self, record: Record, node: Node) -> None:
+        message = table(record.get("message"))
+        if node.turn and not record.get("isApiErrorMessage") and message.get("model") != "<synthetic>":
+            node.turn.reply = "\n".join(texts(message.get("content"))).strip() or node.turn.reply
+
+    def _work(self, record: Record, events: list[str | Aside], subagent: bool = False) -> bool:
+        """Take a record's tool calls and results. Returns whether it had any."""
+        found = False
+        for block in tables(table(record.get("message")).get("content")):
+            if block.get("type") == "tool_use":
+                found, call = True, string(block.get("id"))
+                if call not in self.steps:
+                    step = step_of(string(block.get("name")), table(block.get("input")), self.session.cwd)
+                    step.skill, step.subagent = string(record.get("attributionSkill")), subagent
+                    self.steps[call] = step
+                    events.append(call)
+            elif block.get("type") == "tool_result":
+                found = True
+                self._result(record, block, events)
+        return found
+
+    def _result(self, record: Record, block: Record, events: list[str | Aside]) -> None:
+        call, outcome = string(block.get("tool_use_id")), table(record.get("toolUseResult"))
+        if (step := self.steps.get(call)) is None:
+            return
+        if agent := string(outcome.get("agentId")):
+            self.launched.setdefault(agent, call)
+        if answers := table(outcome.get("answers")):
+            step.detail = "\n".join(f"{question} {answer}" for question, answer in answers.items())
+        feedback = string(record.get("userFeedback"))
+        if block.get("is_error") and not (step.failed or step.rejected):
+            output = claude_text.words(block.get("content"))
+            if record.get("toolDenialKind") == "user-rejected" or output.startswith(DECLINED):
+                step.rejected = True
+                if not feedback and (said := FEEDBACK.search(output)):
+                    feedback = said[1]
+            elif "[Request interrupted by user" in output[:60]:
+                step.rejected = True
+            else:
+                step.failed, step.error = True, claude_text.inside(output, "tool_use_error") or output
+        if feedback:
+            events.append(Aside(string(record.get("uuid")), "feedback", feedback, 0))
+
+    def _aside(self, node: Node, uuid: str, source: Record, text: str) -> None:
+        """Some versions record a queued prompt as a queue operation, some as an attachment, and some as both."""
+        if claude_text.is_typed(source, text):
+            last = next((event for event in islice(reversed(node.events), 50) if isinstance(event, Aside)), None)
+            if last is None or last.text != text:
+                node.events.append(Aside(uuid, "queued", text, 0))
+
+    def _queue(self, record: Record) -> None:
+        operation, text = record.get("operation"), claude_text.words(record.get("content"))
+        if operation == "enqueue":
+            self.queue.append(text)
+        elif operation == "popAll":
+            self.queue.clear()
+        elif self.queue:
+            oldest = self.queue.pop(0)
+            if operation == "remove" and "reason" not in record:
+                self._aside(self.current, derived_id(record.get("timestamp"), text or oldest), {}, text or oldest)
+
+    def add_subagents(self) -> None:
+        """Put each subagent's calls under the call that started it, or else in the turn that was running."""
+        beside = [self.path.with_name(f"agent-{agent}.jsonl") for agent in self.launched if agent.isalnum()]
+        found: list[tuple[Path, float, list[str | Aside]]] = []
+        for file in companions(self.path) + [file for file in beside if len(file.name) < 99 and file.is_file()]:
+            events, began = [], 0.0
+            for record in records(file, BULK):
+                began = began or seconds(record.get("timestamp"))
+                self._work(record, events, subagent=True)
+            found.append((file, began, events))
+        for file, began, events in sorted(found, key=lambda each: each[1]):
+            meta = file.with_suffix(".meta.json")
+            call = string(parsed(meta.read_bytes()).get("toolUseId")) if meta.is_file() else ""
+            call = call or self.launched.get(file.stem.removeprefix("agent-"), "")
+            if call in self.steps:
+                self.nested.setdefault(call, []).extend(events)
+            elif running := next((node for node in reversed(self.nodes) if node.turn and node.turn.at <= began), None):
+                running.events.extend(events)
+
+    def finish(self) -> None:
+        live, node = set(), self.nodes[-1]
+        while node:
+            live.add(node)
+            node = node.parent
+        for node in self.nodes:
+            if node.turn and node in live:
+                self.session.turns.append(self._completed(node.turn, node.events))
+            elif node.turn:
+                self.session.retracted.append(node.turn.id)
+
+    def _completed(self, turn: Exchange, events: list[str | Aside]) -> Exchange:
+        waiting = events[::-1]
+        while waiting:
+            event = waiting.pop()
+            if isinstance(event, Aside):
+                event.after = len(turn.steps)
+                turn.asides.append(event)
+            else:
+                turn.steps.append(self.steps[event])
+                waiting.extend(reversed(self.nested.pop(event, [])))
+        return turn
+
+
+def fill(path: Path, session: Transcript) -> None:
+    reading = Reading(path, session)
+    for record in records(path, BULK):
+        reading.add(record)
+    if any(node.turn for node in reading.nodes):
+        reading.add_subagents()
+        reading.finish()
