@@ -1,0 +1,40 @@
+"""The Set-up page's panel for installing and removing hooks."""
+
+from pathlib import Path
+
+from flask import Blueprint, abort, render_template, request
+from flask.typing import ResponseReturnValue
+
+from ...tasks.capture import wiring, wiring_plan
+from ..pages import back, notify, open_project
+
+blueprint = Blueprint("install", __name__)
+
+
+def _folder(project_id: int | None) -> Path | None:
+    return open_project(project_id).folder if project_id else None
+
+
+@blueprint.get("/install")
+@blueprint.get("/p/<int:project_id>/install")
+def panel(project_id: int | None = None) -> ResponseReturnValue:
+    offers = wiring_plan.offers(_folder(project_id))
+    return render_template(
+        "install/panel.html", offers=offers, project_id=project_id, agents=wiring.AGENTS, trust=wiring_plan.TRUST
+    )
+
+
+@blueprint.post("/install")
+@blueprint.post("/p/<int:project_id>/install")
+def change(project_id: int | None = None) -> ResponseReturnValue:
+    agent, folder = request.form["agent"], _folder(project_id)
+    if agent not in wiring.AGENTS:
+        abort(400, f"The agent must be one of {', '.join(wiring.AGENTS)}.")
+    if project_id and not folder:
+        abort(404, "That project's folder is no longer there.")
+    plan = wiring_plan.plan(wiring_plan.choose_place(agent, folder, user=not folder), "remove" in request.form)
+    backup = wiring_plan.apply(plan)
+    notify(plan.outcome + (f"\nThe settings as they were: {backup}" if backup else ""))
+    for note in plan.notes:
+        notify(note)
+    return back()
