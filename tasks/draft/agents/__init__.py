@@ -42,10 +42,11 @@ def destination() -> str:
 
 def ask(question: Question, watcher: Watcher | None = None) -> Answer:
     """One call to the model. The answer is valid by the question's schema."""
-    provider, started = _provider(), time.monotonic()
-    call = Call(question, provider.destination(), question.timeout or settings().draft_timeout, watcher)
+    provider = _provider()
+    where = provider.destination()
+    call = Call(question, where[0].upper() + where[1:], question.timeout or settings().draft_timeout, watcher)
     call.check()
-    call.log(f"Asking {call.who}: about {question.tokens:,} tokens.")
+    call.log(f"Asking {where}: about {question.tokens:,} tokens.")
     answer = provider.ask(call)
 
     from jsonschema import Draft202012Validator
@@ -53,7 +54,7 @@ def ask(question: Question, watcher: Watcher | None = None) -> Answer:
 
     if error := best_match(Draft202012Validator(question.schema).iter_errors(answer.data)):
         raise unusable(call.who, f"At {error.json_path}: {error.message}")
-    call.log(f"{answer.model or 'The model'} answered in {time.monotonic() - started:.0f} s.")
+    call.log(f"{answer.model or 'The model'} answered in {time.monotonic() - call.began:.0f} s.")
     return replace(answer, data=valid_text(answer.data))
 
 

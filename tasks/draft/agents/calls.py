@@ -13,7 +13,12 @@ OUTPUT_LIMIT = 8_000_000  # bytes; a draft takes a few thousand
 DETAIL_LIMIT = 400
 OBJECT_START = re.compile(r"^(?:```\w*)?[ \t]*(\{)", re.MULTILINE)
 OBJECT_TRIES = 200
+ENFORCED = ("type", "properties", "required", "additionalProperties", "items", "enum", "anyOf", "description")
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class AnswerError(AgentError):
+    """The provider works, but this question got no answer that can be used."""
 
 
 @dataclass
@@ -43,19 +48,19 @@ class Call:
             )
 
 
-def preview(who: str, seconds: int = 20) -> Call:
+def errand(who: str, seconds: int = 20) -> Call:
     """A call that asks no model: a check of the login, or of a server."""
     return Call(Question("", "", {}), who, seconds)
 
 
-def failure(message: str, detail: object = "") -> AgentError:
+def failure(message: str, detail: object = "", kind: type[AgentError] = AgentError) -> AgentError:
     """An error that quotes what the other side said, scrubbed and then cut."""
     from ...capture.scrub import scrub
 
     said = " ".join(scrub(str(detail or "")).split())
     if len(said) > DETAIL_LIMIT:
         said = f"{said[: DETAIL_LIMIT // 2]} … {said[-DETAIL_LIMIT // 2 :]}"
-    return AgentError(f"{message} ({said})" if said else message)
+    return kind(f"{message} ({said})" if said else message)
 
 
 def limited(who: str, detail: object = "") -> AgentError:
@@ -63,17 +68,17 @@ def limited(who: str, detail: object = "") -> AgentError:
 
 
 def too_long(who: str, detail: object = "") -> AgentError:
-    return failure(f"The prompt is too long for {who}. Choose a model with a larger context.", detail)
+    return failure(
+        f"{who} says that the prompt is too long. Choose a model with a larger context.", detail, AnswerError
+    )
 
 
 def refused(who: str, detail: object = "") -> AgentError:
-    return failure(f"{who} refused to answer. Look over what is sent, or choose another model.", detail)
+    return failure(f"{who} refused to answer. Look over what is sent, or choose another model.", detail, AnswerError)
 
 
 def truncated(who: str) -> AgentError:
-    return failure(
-        f"The answer from {who} was cut off at the model's output limit. Try again, or choose another model."
-    )
+    return AnswerError(f"{who} cut the answer off at its output limit. Try again, or choose another model.")
 
 
 def unreachable(who: str, detail: object = "") -> AgentError:
@@ -81,7 +86,9 @@ def unreachable(who: str, detail: object = "") -> AgentError:
 
 
 def unusable(who: str, detail: object = "") -> AgentError:
-    return failure(f"{who} gave an answer that Thrice cannot use. Try again, or choose a stronger model.", detail)
+    return failure(
+        f"{who} gave an answer that Thrice cannot use. Try again, or choose a stronger model.", detail, AnswerError
+    )
 
 
 def flooded(who: str) -> AgentError:
@@ -131,3 +138,19 @@ def last_object(who: str, text: str) -> dict[str, Any]:
 def valid_text(data: dict[str, Any]) -> dict[str, Any]:
     """JSON can spell half a surrogate pair, which no file or database takes."""
     return json.loads(LONE_SURROGATE.sub("\ufffd", json.dumps(data, ensure_ascii=False)))
+
+
+def messages(question: Question) -> list[dict[str, str]]:
+    return [{"role": "system", "content": with_schema(question)}, {"role": "user", "content": question.prompt}]
+
+
+def outline(schema: dict[str, Any]) -> dict[str, Any]:
+    """The part of a schema that every API can enforce. The rest is in the prompt, and is checked afterwards."""
+    kept = {key: value for key, value in schema.items() if key in ENFORCED}
+    if "properties" in kept:
+        kept["properties"] = {name: outline(each) for name, each in kept["properties"].items()}
+    if "items" in kept:
+        kept["items"] = outline(kept["items"])
+    if "anyOf" in kept:
+        kept["anyOf"] = [outline(each) for each in kept["anyOf"]]
+    return kept

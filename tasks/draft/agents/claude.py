@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ....models.settings import settings
+from ....models.settings import claude_home, settings
 from . import calls, process
 from .base import AgentError, Answer
 from .calls import Call
@@ -25,7 +25,8 @@ def destination() -> str:
 
 def ask(call: Call) -> Answer:
     question, model = call.question, settings().model
-    argv = [_program(), *ISOLATION, "--system-prompt", question.system, "--output-format", "json"]
+    extra = [word for word in _command()[1:] if word not in ("-p", "--print", process.PLACEHOLDER)]
+    argv = [_program(), *extra, *ISOLATION, "--system-prompt", question.system, "--output-format", "json"]
     argv += ["--json-schema", json.dumps(question.schema), *(["--model", model] if model else [])]
     # A leading slash would be taken for a command.
     prompt = f"Input:\n{question.prompt}" if question.prompt.lstrip().startswith("/") else question.prompt
@@ -39,7 +40,7 @@ def ask(call: Call) -> Answer:
 
 
 def check() -> str:
-    call = calls.preview(destination())
+    call = calls.errand(destination())
     env = _environment(call)
     if not _logged_in(call, env):
         raise AgentError(f"Claude Code is not logged in. {LOGIN}")
@@ -79,9 +80,12 @@ def _failure(who: str, result: dict[str, Any]) -> AgentError:
     return calls.failure(f"{who} failed. Try again.", said)
 
 
+def _command() -> list[str]:
+    return process.words(settings().agent) if process.is_claude(settings().agent) else ["claude"]
+
+
 def _program() -> str:
-    agent = settings().agent
-    named = process.words(agent)[0] if process.is_claude(agent) else "claude"
+    named = _command()[0]
     places = [named, *(str(Path(place).expanduser()) for place in INSTALLED_AT if named == "claude")]
     if found := next(filter(None, map(process.locate, places)), None):
         return found
@@ -94,13 +98,20 @@ def _program() -> str:
 def _environment(call: Call) -> dict[str, str]:
     """In print mode a key beats a subscription unasked, so it is withheld if there is another login."""
     env = {"CLAUDE_CODE_MAX_RETRIES": RETRIES} | process.environment()
-    if env.get(KEY) and not env.get("ANTHROPIC_BASE_URL"):
+    if env.get(KEY) and not _has_gateway(env):
         without = {name: value for name, value in env.items() if name != KEY}
         if _logged_in(call, without):
             call.log(f"Using your Claude Code login, not {KEY}.")
             return without
         call.log(f"Using {KEY}, since Claude Code has no other login.")
     return env
+
+
+def _has_gateway(env: dict[str, str]) -> bool:
+    """A gateway's key must reach it, and a subscription's token must not."""
+    path = claude_home() / "settings.json"
+    configured = path.is_file() and b'"ANTHROPIC_BASE_URL"' in path.read_bytes()
+    return configured or env.get("ANTHROPIC_BASE_URL", "").rstrip("/") not in ("", "https://api.anthropic.com")
 
 
 def _logged_in(call: Call, env: dict[str, str]) -> bool:

@@ -6,8 +6,7 @@ from ....models.settings import settings
 from . import calls, claude, process
 from .base import AgentError, Answer
 from .calls import Call
-
-PLACEHOLDER = "{PROMPT}"
+from .process import PLACEHOLDER
 
 
 def destination() -> str:
@@ -16,7 +15,7 @@ def destination() -> str:
 
 
 def ask(call: Call) -> Answer:
-    who, (program, *arguments) = call.who[0].upper() + call.who[1:], _argv()
+    who, (program, *arguments) = call.who, _argv()
     prompt = f"{calls.with_schema(call.question)}\n\n{call.question.prompt}".replace("\0", "")
     stdin = "" if any(PLACEHOLDER in word for word in arguments) else prompt
     argv = [program, *(word.replace(PLACEHOLDER, prompt) for word in arguments)]

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
+from os.path import expanduser
 from pathlib import Path
 
 from .base import AgentError
@@ -30,6 +31,7 @@ CLAUDE_SETTINGS = (
     "CLAUDE_CODE_USE_",
 )
 CLAUDE_LOGIN = "CLAUDE_CODE_OAUTH_TOKEN"
+PLACEHOLDER = "{PROMPT}"
 CHUNK = 65_536
 
 
@@ -42,7 +44,7 @@ class Finished:
 
 def words(agent: str) -> list[str]:
     """The `agent` setting as arguments. A bare path needs no quotes, even with spaces in it."""
-    if os.path.isfile(path := os.path.expanduser(agent.strip())) and os.sep in path:  # noqa: PTH111, PTH113
+    if os.sep in agent and shutil.which(path := expanduser(agent.strip())):  # noqa: PTH111
         return [path]
     try:
         split = shlex.split(agent)
@@ -50,16 +52,15 @@ def words(agent: str) -> list[str]:
         raise AgentError(f"The `agent` setting is not a command: {error}. Check its quotes.") from error
     if not split:
         raise AgentError("No drafting command is set. Put one in the `agent` setting (THRICE_AGENT).")
-    return [os.path.expanduser(word) for word in split]  # noqa: PTH111
+    return [expanduser(word) for word in split]  # noqa: PTH111
 
 
 def is_claude(agent: str) -> bool:
-    """Whether the setting only says where Claude Code is: `claude`, or `claude -p`, by any path."""
+    """Whether the command is Claude Code, which is then isolated whatever other arguments it has."""
     try:
-        program, *rest = words(agent)
+        return Path(words(agent)[0]).name == "claude"
     except AgentError:
         return False
-    return Path(program).name == "claude" and rest in ([], ["-p"], ["--print"])
 
 
 def locate(program: str) -> str | None:
