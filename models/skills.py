@@ -1,8 +1,8 @@
-"""Proposed changes to installed skills. The skills themselves are files."""
+"""What Thrice records about installed skills. The skills themselves are files."""
 
 import time
 
-from peewee import BooleanField, FloatField, ForeignKeyField, TextField
+from peewee import FloatField, ForeignKeyField, TextField
 
 from .database import Table, json_field, new_id
 from .history import Project
@@ -18,7 +18,7 @@ class SkillEdit(Table):
     state = TextField(default="pending")  # pending, applied, discarded or undone
     at = FloatField(default=time.time)
     reason = TextField()
-    from_runs = BooleanField(default=False)  # it answers the drift seen until `at`
+    answers_until = FloatField(default=0.0)  # for an update from runs: the time of the last turn that it saw
     notes = json_field(list)  # what the checks found in the agent's text
     cost = TextField(default="")
     old_name = TextField()
@@ -31,3 +31,13 @@ class SkillEdit(Table):
     @property
     def diff(self) -> str:
         return diff(self.before, self.after, f"{self.old_name}/SKILL.md", f"{self.new_name}/SKILL.md")
+
+
+class SkillMark(Table):
+    folder = TextField(primary_key=True)  # where the skill is now
+    listed_at = FloatField(default=0.0)  # when it last came back into the agent's listing
+    dismissed_until = FloatField(default=0.0)  # the person wants no update from the runs up to this time
+
+    @classmethod
+    def put(cls, folder: object, **values: float) -> None:
+        cls.insert(folder=str(folder), **values).on_conflict(conflict_target=[cls.folder], update=values).execute()

@@ -1,6 +1,7 @@
 """A skill's folder: what it holds, whether Thrice may change it, and moving it between tiers."""
 
 import os
+import time
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from ...models.disk import locked
 from ...models.drafts import Draft
 from ...models.errors import ThriceError
 from ...models.history import State
-from ...models.skills import SkillEdit
+from ...models.skills import SkillEdit, SkillMark
 from .files import MAX_BYTES, Skill, tier_folder
 
 MAX_FILES = 100
@@ -59,13 +60,21 @@ def move(folder: Path, target: Path) -> None:
         _finish_move()
 
 
+def repoint(old: str, new: str) -> None:
+    """Make everything that Thrice knows of a skill follow it to another folder."""
+    with db.atomic():
+        Draft.update(installed_path=new).where(Draft.installed_path == old).execute()
+        SkillEdit.update(folder=new).where(SkillEdit.folder == old).execute()
+        SkillMark.delete().where(SkillMark.folder == new).execute()
+        SkillMark.update(folder=new).where(SkillMark.folder == old).execute()
+
+
 def _finish_move() -> None:
     if paths := State.read(MOVE):
         old, new = paths
         with db.atomic():
             if os.path.lexists(new) and not os.path.lexists(old):
-                Draft.update(installed_path=new).where(Draft.installed_path == old).execute()
-                SkillEdit.update(folder=new).where(SkillEdit.folder == old).execute()
+                repoint(old, new)
             State.delete().where(State.key == MOVE).execute()
 
 
@@ -84,4 +93,6 @@ def set_tier(skill: Skill, tier: str) -> None:
     """Move a skill out of the agent's listing, or back. It is one rename, so nothing is ever copied or deleted."""
     with locked(LOCK):
         if tier != skill.tier:
+            if tier == "hot":
+                SkillMark.put(skill.folder, listed_at=time.time())
             move(folder_of(skill), tier_target(skill, tier))
