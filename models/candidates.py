@@ -9,10 +9,12 @@ from .history import Project, exchanges
 from .records import Exchange
 from .settings import settings
 
+LISTED_BY = ("status", "origin", "covered_by", "offer", "by_hand", "score", "run_count", "id", "name", "title")
+
 
 class Candidate(Table):
     id = TextField(primary_key=True, default=new_id)
-    project = ForeignKeyField(Project, on_delete="CASCADE")
+    project = ForeignKeyField(Project, on_delete="CASCADE", index=False)
     project_id: int
     created_at = FloatField(default=time.time)
 
@@ -36,6 +38,10 @@ class Candidate(Table):
     score = FloatField(default=0.0)
     card = json_field(dict)  # what a list shows, so that it needs no turns
 
+    class Meta:
+        # Holds all that a list filters, counts and sorts by, so that it reads only the rows that it shows.
+        indexes = ((("project", *LISTED_BY), False),)
+
     @property
     def label(self) -> str:
         return self.name or self.title
@@ -44,9 +50,7 @@ class Candidate(Table):
         return list(Run.select().where(Run.candidate == self.id).order_by(Run.started_at, Run.id))
 
     def runs_with_turns(self) -> "list[tuple[Run, list[Exchange]]]":
-        runs = self.runs()
-        stored = exchanges(uuid for run in runs for uuid in run.turns)
-        return [(run, turns) for run in runs if (turns := [stored[uuid] for uuid in run.turns if uuid in stored])]
+        return with_turns(self.runs())
 
 
 class Alias(Table):
@@ -83,10 +87,19 @@ class Decision(Table):
     id = AutoField()
     project = ForeignKeyField(Project, on_delete="CASCADE")
     project_id: int
+    candidate = ForeignKeyField(Candidate, null=True, on_delete="CASCADE")  # null if it is about several alike
+    candidate_id: str | None
+    size = IntegerField(default=1)  # how many candidates or runs it was about
     kind = TextField()
     at = FloatField(default=time.time)
     before = json_field(dict)  # what Undo restores
     undone = BooleanField(default=False)
+
+
+def with_turns(runs: list[Run]) -> list[tuple[Run, list[Exchange]]]:
+    """Each run with its stored turns. One that has none left is left out."""
+    stored = exchanges(uuid for run in runs for uuid in run.turns)
+    return [(run, turns) for run in runs if (turns := [stored[uuid] for uuid in run.turns if uuid in stored])]
 
 
 def section() -> Node:

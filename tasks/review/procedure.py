@@ -1,5 +1,6 @@
 """What the runs of one procedure share, and how they differ. Plain functions on turns."""
 
+import re
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -7,7 +8,15 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 from ...models.records import Exchange, Step
-from ..fold.actions import PROGRAM, WRAPPERS, command_actions, is_substantive, simple_commands, step_actions
+from ..fold.actions import (
+    PROGRAM,
+    SHELL_NOISE,
+    WRAPPERS,
+    command_actions,
+    is_substantive,
+    simple_commands,
+    step_actions,
+)
 from ..fold.prompts import is_confirmation, is_correction, own_words
 from .destructive import destructive_parts
 
@@ -16,12 +25,10 @@ MOST_ITEMS = 8  # of each other list
 MOST_VALUES = 4
 LONGEST_VALUE = 60
 FIX_WINDOW = 8  # steps after a failure in which a retry still counts as its fix
-# Part of the shell or of every Unix system, so no requirement of a skill.
-EVERYWHERE = frozenset(
-    ". : [ [[ awk basename bash break cat cd chmod cmp comm command continue cp cut date df diff dirname du echo env "
-    "eval exec exit export false file find grep head kill ln local ls mkdir mktemp mv nl od popd printf ps pushd pwd "
-    "read realpath return rm rmdir sed seq set sh sleep sort source stat tail tar tee test touch tr trap true type "
-    "uniq unset wait wc which xargs".split()  # noqa: SIM905
+# Part of every Unix system, so no requirement of a skill.
+EVERYWHERE = re.compile(
+    "awk|basename|bash|cat|chmod|cmp|comm|cp|cut|df|diff|dirname|du|file|find|grep|head|kill|ln|ls|mkdir|mktemp|mv|nl"
+    "|od|ps|realpath|rm|rmdir|sed|sh|sort|stat|tail|tar|tee|touch|tr|type|uniq|wc|which"
 )
 
 
@@ -197,7 +204,7 @@ def _programs(lines: list[str]) -> Iterator[str]:
         name = argv[0]
         if name in WRAPPERS and not name.endswith("x"):  # `timeout 60 make` needs make, but `npx tsc` needs npx
             name = "".join(command_actions(shlex.join(argv))[:1]).partition(" ")[0]
-        if name not in EVERYWHERE and PROGRAM.fullmatch(name.rpartition("/")[2]):
+        if name not in SHELL_NOISE and not EVERYWHERE.fullmatch(name) and PROGRAM.fullmatch(name.rpartition("/")[2]):
             yield name
 
 
