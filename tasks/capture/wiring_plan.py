@@ -166,7 +166,7 @@ def _plan_excludes(plan: Plan, project: Path) -> None:
         plan.change(path, before, after)
 
 
-def advice(place: Place) -> list[str]:
+def _advice(place: Place) -> list[str]:
     notes = [TRUST[place.agent]] if place.agent == "codex" or (place.agent == "gemini" and place.project) else []
     if place.project and place.path.name != wiring.PROJECT_FILES["claude"]:
         notes.append(f"The hooks hold this machine's paths. If {place.path.name} is committed, prefer --user.")
@@ -185,7 +185,7 @@ def plan(place: Place, remove: bool = False) -> Plan:
             "working when that cache is cleaned. Install it with `uv tool install` or `pipx install`, from the same "
             "source, then run `thrice install` again."
         )
-    made = Plan(place, remove, notes=[] if remove else advice(place))
+    made = Plan(place, remove, notes=[] if remove else _advice(place))
     _plan_hooks(made)
     if place.agent == "claude" and (place.project or place.for_user):
         _plan_commands(made)
@@ -266,5 +266,14 @@ def apply(plan: Plan) -> Path | None:
     return backup
 
 
-def prepare_ollama(pull: bool, progress: Progress) -> list[str]:
-    return []
+def prepare_ollama(pull: bool, progress: Progress) -> str:
+    """Pull and check the Ollama models that the settings name, and say how that went. With none, nothing happens."""
+    from ..draft.agents import ollama
+
+    if not (models := ollama.configured_models()):
+        return ""
+    if not pull:
+        return f"With --apply, Ollama pulls {' and '.join(models)} if it has not yet."
+    for model in models:
+        ollama.pull(model, progress)
+    return ollama.status()[1]

@@ -60,7 +60,7 @@ def test_install_and_remove_leave_a_repo_as_it_was(cli, shop, monkeypatch):
     monkeypatch.chdir(shop / "src")
     before = tree(shop)
     cli("install", "--apply")
-    assert hooks_in(local(shop)) == dict.fromkeys(["SessionStart", "SessionEnd"], [wiring.hook_entry("claude")])
+    assert hooks_in(local(shop)) == {key: [wiring.hook_entry("claude")] for key in ["SessionStart", "SessionEnd"]}
     assert (wiring.watched(), wiring.problems(), untracked(shop)) == ({("claude", shop)}, [], [])
     assert "already" in cli("install", "--apply").output
     cli("install", "--remove", "--apply")

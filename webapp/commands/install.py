@@ -35,15 +35,12 @@ def install(
         for note in plan.notes:
             say(note)
     with progress() as watcher:
-        models = [] if remove else wiring_plan.prepare_ollama(apply, watcher)
+        ollama = "" if remove else wiring_plan.prepare_ollama(apply, watcher)
     if as_json:
         changes = [{"path": change.path, "diff": change.diff} for change in plan.changes]
-        notes = plan.notes + models
-        print_json(
-            {"settings": plan.place.path, "changes": changes, "applied": apply, "backup": backup, "notes": notes}
-        )
+        print_json({"changes": changes, "applied": apply, "backup": backup, "notes": plan.notes, "ollama": ollama})
         return
-    for line in models:
-        say(line)
+    if ollama:
+        say(ollama)
     if plan.changes and not apply:
         dry_run()
