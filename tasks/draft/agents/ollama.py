@@ -75,11 +75,6 @@ def configured_models() -> list[str]:
     return list(dict.fromkeys(filter(None, [drafting, settings().judge_model])))
 
 
-def missing_models() -> list[str]:
-    """The configured models that are not pulled. Raises if Ollama is down."""
-    return [model for model in configured_models() if not _listed("/api/tags", model)]
-
-
 def status() -> tuple[bool, str]:
     """Whether Ollama has every configured model, and if not, the fix. With none, it is not contacted."""
     models = configured_models()

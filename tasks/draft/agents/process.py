@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from os.path import expanduser
 from pathlib import Path
 
+from . import calls
 from .base import AgentError
-from .calls import OUTPUT_LIMIT, POLL_SECONDS, Call, flooded
+from .calls import Call
 
 # Claude Code hands its children many `CLAUDE…` variables about its own session. These are the person's own choices.
 CLAUDE_SETTINGS = (
@@ -113,7 +114,7 @@ def _exchange(call: Call, child: "subprocess.Popen[bytes]", unsent: bytes) -> tu
         while True:
             call.check()
             exited = child.poll() is not None
-            ready = selector.select(0 if exited else POLL_SECONDS if selector.get_map() else 0.005)
+            ready = selector.select(0 if exited else calls.POLL_SECONDS if selector.get_map() else 0.005)
             if exited and not ready:
                 return stdout, stderr
             for key, _ in ready:
@@ -129,5 +130,5 @@ def _exchange(call: Call, child: "subprocess.Popen[bytes]", unsent: bytes) -> tu
                     key.data.extend(chunk)
                 else:
                     selector.unregister(key.fileobj)
-            if len(stdout) + len(stderr) > OUTPUT_LIMIT:
-                raise flooded(call.who)
+            if len(stdout) + len(stderr) > calls.OUTPUT_LIMIT:
+                raise calls.flooded(call.who)
