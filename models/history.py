@@ -49,7 +49,7 @@ class Session(Table):
     started_at = FloatField()
     cleared = BooleanField(default=False)
     follows = TextField(default="")
-    version = IntegerField()  # differs after every change to its turns
+    version = IntegerField()  # the project's `changes` when its turns last changed
 
 
 class Turn(Table):
@@ -116,9 +116,10 @@ def packed(record: Step | Aside) -> dict[str, Any]:
     return {each.name: value for each in fields(record) if (value := getattr(record, each.name)) != each.default}
 
 
-def touch(project_id: int) -> None:
-    """Mark a project as needing a fold."""
+def touch(project_id: int) -> int:
+    """Mark a project as needing a fold. Returns its new count of changes."""
     Project.update(changes=Project.changes + 1).where(Project.id == project_id).execute()
+    return Project.select(Project.changes).where(Project.id == project_id).scalar()
 
 
 def exchanges(ids: Iterable[str]) -> dict[str, Exchange]:

@@ -31,6 +31,7 @@ INTERRUPTED = "Thrice was stopped before this finished. Nothing was lost: try ag
 
 Progress = Callable[[str, int, int], None]  # message, done, total
 logger = logging.getLogger("thrice")
+_running: set[int] = set()
 
 
 def scrubbed(text: str) -> str:
@@ -136,6 +137,15 @@ def recover() -> None:
                     _end_child(job.child)
 
 
+def abandon() -> bool:
+    """Fail this process's running jobs, as it is about to exit. Returns whether there were any."""
+    mine = list(Job.select().where(Job.id.in_(list(_running))))
+    for job in mine:
+        _finish(job, "failed", INTERRUPTED)
+        _end_child(job.child)
+    return bool(mine)
+
+
 def _create(kind: str, subject: str, project: Project | None, args: dict[str, Any], state: str) -> Job:
     with db.atomic():
         same = (Job.kind == kind) & (Job.subject == subject)
@@ -147,6 +157,7 @@ def _create(kind: str, subject: str, project: Project | None, args: dict[str, An
 
 
 def _perform(job: Job, watcher: Progress | None) -> Exception | None:
+    _running.add(job.id)
     try:
         result = importlib.import_module(HANDLERS[job.kind], __package__).run(Work(job, watcher))
     except KeyboardInterrupt:
@@ -164,6 +175,7 @@ def _perform(job: Job, watcher: Progress | None) -> Exception | None:
 
 
 def _finish(job: Job, state: str, message: str, result: dict[str, Any] | None = None) -> bool:
+    _running.discard(job.id)
     update = Job.update(state=state, message=message, result=result or {}, finished_at=time.time())
     changed = update.where((Job.id == job.id) & (Job.state == "running")).execute()
     data_path("locks", f"job-{job.id}").unlink(missing_ok=True)

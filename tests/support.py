@@ -1,15 +1,19 @@
 """Small histories for tests. The sample text is model-written."""
 
 import json
+import os
 import subprocess
+import sys
+import time
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
+from thrice import webapp
 from thrice.models.candidates import Candidate, Run
 from thrice.models.jobs import Job
 from thrice.models.records import Exchange, Step, Transcript
-from thrice.models.settings import claude_home
+from thrice.models.settings import claude_home, data_home
 from thrice.tasks import jobs
 
 DAY = 86400
@@ -121,3 +125,43 @@ def write_session(*turns, cwd=None, session=None, **fields):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(record | fields) + "\n" for record in claude_records(turns, cwd, session)))
     return path
+
+
+def thrice(*args, stdin=None, code=0, **environment):
+    """Run the command in a process of its own."""
+    command = [sys.executable, "-m", "thrice.webapp", *map(str, args)]
+    done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=os.environ | environment)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def hook_command():
+    return [sys.executable, "-I", "-S", str(Path(webapp.__file__).with_name("hook.py")), str(data_home()), "claude"]
+
+
+def hook_payload(event, path, cwd=None):
+    return json.dumps(
+        {"hook_event_name": event, "session_id": path.stem, "transcript_path": str(path), "cwd": str(cwd or repo())}
+    )
+
+
+def fire(event, path, cwd=None, **environment):
+    """Call the hook as Claude Code would. Returns what it printed."""
+    payload, environment = hook_payload(event, path, cwd), os.environ | environment
+    done = subprocess.run(hook_command(), input=payload, capture_output=True, text=True, env=environment)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def files_holding(text, folder=None):
+    """The files in the data folder that hold this text anywhere in their bytes."""
+    files = [path for path in (folder or data_home()).rglob("*") if path.is_file()]
+    return [path.name for path in files if text.encode() in path.read_bytes()]

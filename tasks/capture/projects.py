@@ -1,13 +1,28 @@
 """Which project a folder belongs to: a git repo with its worktrees and subfolders, or else the folder itself."""
 
-from contextlib import suppress
+import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+from peewee import fn
+
+from ...models.candidates import Candidate, section
 from ...models.database import db
+from ...models.drafts import Draft
 from ...models.errors import NotFoundError, ThriceError
-from ...models.history import Project, ProjectPath, Tombstone
+from ...models.history import Project, ProjectPath, Session, Tombstone, touch
 
 TRUNKS = ("main", "master", "develop", "trunk", "HEAD")
+OWNED = """
+SELECT owner.name, link."from" FROM sqlite_master AS owner, pragma_foreign_key_list(owner.name) AS link
+WHERE link."table" = 'project'
+"""  # every column that points to a project
+
+
+def exists(path: Path) -> bool:
+    """Unlike `Path.exists`, false for a path that this user may not look at."""
+    return os.access(path, os.F_OK)
 
 
 def _text(path: Path) -> str:
@@ -20,9 +35,8 @@ def _text(path: Path) -> str:
 def checkout_of(folder: Path) -> Path | None:
     """The nearest folder with a `.git`. A dotfiles repo in the home folder does not claim everything below it."""
     for parent in (folder, *folder.parents):
-        with suppress(OSError):
-            if (parent / ".git").exists() and (parent == folder or parent != Path.home().resolve()):
-                return parent
+        if exists(parent / ".git") and (parent == folder or parent != Path.home().resolve()):
+            return parent
     return None
 
 
@@ -55,13 +69,12 @@ def _knows_branch(repo: Path, branch: str) -> bool:
     )
 
 
-def _former_repo(gone: Path, branch: str) -> Path | None:
+def _former_repo(gone: Path, branch: str, others: Iterable[Path]) -> Path | None:
     """The repo that a deleted folder was a worktree of, if the traces point to exactly one."""
-    top = next((parent for parent in (gone, *gone.parents) if parent.parent.exists()), gone)
-    nearby = {root_of(git.parent) for git in top.parent.glob("*/.git")}
-    repos = nearby | {
-        folder for project in Project.select() if (folder := project.folder) and (folder / ".git").exists()
-    }
+    top = next((parent for parent in (gone, *gone.parents) if exists(parent.parent)), gone)
+    nearby = [git.parent for git in top.parent.glob("*/.git")]
+    known = [Path(project.path) for project in Project.select() if project.path]
+    repos = {root_of(folder) for folder in (*nearby, *others, *known, *excluded()) if exists(folder / ".git")}
     own_branch = branch not in TRUNKS
 
     def named_after(repo: Path) -> bool:
@@ -84,15 +97,18 @@ def _known(folder: Path) -> Project | None:
     return Project.select().join(ProjectPath).where(ProjectPath.path == str(folder)).first()
 
 
-def locate(cwd: str, repo: str = "", branch: str = "") -> Path:
-    """The root of the project that a session in `cwd` belongs to, even if that folder is gone."""
+def locate(cwd: str, repo: str = "", branch: str = "", others: Iterable[Path] = ()) -> Path:
+    """The root of the project that a session in `cwd` belongs to, even if that folder is gone.
+
+    `others` are more repos that it may have been a worktree of.
+    """
     folder = Path(cwd).resolve()
-    if folder.exists() or checkout_of(folder):
+    if exists(folder) or checkout_of(folder):
         return root_of(folder)
     for parent in (folder, *folder.parents):
-        if not parent.exists() and _known(parent):
+        if not exists(parent) and _known(parent):
             return parent
-    return root_of(Path(repo)) if repo else _former_repo(folder, branch) or folder
+    return root_of(Path(repo)) if repo else _former_repo(folder, branch, others) or folder
 
 
 def project_at(root: Path, cwd: str = "") -> Project:
@@ -112,6 +128,16 @@ def project_named(name: str) -> Project:
     except NotFoundError:
         folder = Path(name).expanduser()
         return project_at(root_of(folder)) if folder.is_dir() else Project.create(name=name, path="")
+
+
+def drop_if_empty(project: Project) -> bool:
+    """Remove a project that never held anything, such as one whose only turns were forgotten."""
+    empty = not Project.get_by_id(project.id).changes and not Candidate.filter(project=project).exists()
+    return empty and bool(project.delete_instance())
+
+
+def excluded() -> list[Path]:
+    return [Path(row.key) for row in Tombstone.select().where(Tombstone.kind == "folder").order_by(Tombstone.key)]
 
 
 def is_excluded(*folders: Path) -> bool:
@@ -143,3 +169,41 @@ def choose_project(reference: str | None) -> Project | None:
     if reference == "all":
         return None
     return find_project(reference) if reference else project_here()
+
+
+def listing() -> list[dict[str, Any]]:
+    """Every project with its size, the most recently used first."""
+    sizes = Session.select(Session.project, fn.COUNT(Session.id), fn.MAX(Session.started_at)).group_by(Session.project)
+    sessions = {project: (count, last) for project, count, last in db.execute(sizes)}
+    offered = Candidate.select(Candidate.project, fn.COUNT(Candidate.id)).where(section() == "ready")
+    ready = dict(db.execute(offered.group_by(Candidate.project)))
+    rows = [
+        {"id": each.id, "name": each.name, "path": each.path, "ready": ready.get(each.id, 0)}
+        | dict(zip(("sessions", "last_at"), sessions.get(each.id, (0, 0.0)), strict=True))
+        | {"gone": bool(each.path) and not each.folder}
+        for each in Project.select()
+    ]
+    return sorted(rows, key=lambda row: -row["last_at"])
+
+
+def join(old: Project, new: Project) -> Project:
+    """Make a moved or re-cloned repo one project with its history. The old place becomes an alias."""
+    if old.id == new.id:
+        raise ThriceError(f"{old.name} is that project already.")
+    with db.atomic():
+        version = touch(new.id)
+        Session.update(version=version).where(Session.project == old.id).execute()
+        for table, column in db.execute_sql(OWNED).fetchall():
+            db.execute_sql(f'UPDATE OR IGNORE "{table}" SET "{column}" = ? WHERE "{column}" = ?', (new.id, old.id))
+        for draft in Draft.select().where(Draft.installed_path.startswith(f"{old.path}/")) if old.path else ():
+            if not exists(Path(draft.installed_path)):
+                draft.installed_path = new.path + draft.installed_path.removeprefix(old.path)
+                draft.save()
+        old.delete_instance()
+    return new
+
+
+def project_to_join(reference: str) -> Project:
+    """A known project, or a new one for a folder that has no sessions yet."""
+    folder = Path(reference).expanduser()
+    return project_at(root_of(folder)) if folder.is_dir() else find_project(reference)

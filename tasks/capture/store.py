@@ -1,6 +1,5 @@
 """Stores a transcript's turns exactly once, however often and in whatever order its copies are read."""
 
-import time
 from dataclasses import dataclass
 
 from peewee import chunked
@@ -43,9 +42,9 @@ def keep_out(transcript: Transcript) -> None:
 def changed(session_id: str) -> None:
     """Record that a session's turns changed. A session with none left is removed."""
     if session := Session.get_or_none(Session.id == session_id):
-        touch(session.project_id)
+        version = touch(session.project_id)
         if Turn.select().where(Turn.session == session_id).exists():
-            Session.update(version=time.time_ns()).where(Session.id == session_id).execute()
+            Session.update(version=version).where(Session.id == session_id).execute()
         else:
             session.delete_instance()
 

@@ -1,0 +1,79 @@
+"""Rotating copies of the database. Agents delete transcripts after 30 days, so ours may be the only record."""
+
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+from .database import db
+from .disk import data_path, is_locked, locked
+from .errors import ThriceError
+from .history import Session, State
+
+KEPT = 3
+EVERY_SECONDS = 86400
+
+
+def existing() -> list[Path]:
+    """The newest first."""
+    return sorted(data_path("backups").glob("*.db"), reverse=True)
+
+
+def back_up(connection: sqlite3.Connection, keep: int = KEPT) -> None:
+    with locked("backup"):
+        partial = data_path("backups", "partial")
+        partial.unlink(missing_ok=True)
+        partial.touch(0o600)
+        try:
+            connection.execute("VACUUM INTO ?", (str(partial),))
+            partial.replace(partial.with_name(time.strftime("%Y%m%dT%H%M%SZ.db", time.gmtime())))
+        finally:
+            partial.unlink(missing_ok=True)
+        for old in existing()[keep:]:
+            old.unlink()
+
+
+def want_purge() -> None:
+    """Call in the transaction that removes private text, so that `keep_up` finishes the job even after a crash."""
+    State.write("purge", True)
+
+
+def keep_up() -> None:
+    """Purge what was removed from the search index, free pages, the log and the backups; else make the day's backup."""
+    if State.read("purge"):
+        for old in [*data_path("damaged").glob("*"), *data_path("backups").glob("partial*")]:
+            old.unlink()
+        db.execute_sql("INSERT INTO turn_search (turn_search) VALUES ('optimize')")
+        db.execute_sql("VACUUM")
+        back_up(db.connection(), keep=1)
+        if not db.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            State.write("purge", False)
+    elif all(time.time() - old.stat().st_mtime > EVERY_SECONDS for old in existing()) and Session.select().exists():
+        back_up(db.connection())
+
+
+def is_sound(path: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(path)) as connection:
+            return connection.execute("PRAGMA quick_check").fetchone()[0] == "ok"
+    except sqlite3.DatabaseError:
+        return False
+
+
+def restore() -> Path | None:
+    """Set a damaged database aside and put the newest sound backup in its place. Returns that backup, if any."""
+    path = data_path("thrice.db")
+    if is_sound(path):
+        raise ThriceError("The database is sound, so there is nothing to restore.")
+    if is_locked("worker"):
+        raise ThriceError("Thrice is running. Stop it first, and run `thrice restore` again.")
+    db.close()
+    for file in path.parent.glob("thrice.db*"):
+        file.replace(data_path("damaged", f"{int(time.time())}-{file.name}"))
+    backup = next(filter(is_sound, existing()), None)
+    if backup:
+        path.touch(0o600)
+        with closing(sqlite3.connect(backup)) as source, closing(sqlite3.connect(path)) as target:
+            source.backup(target)
+            target.execute("PRAGMA journal_mode=wal")
+    return backup

@@ -1,0 +1,139 @@
+"""Reads the transcripts that changed, a project at a time. Hooks, sweeps and imports all come through here."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ...models.database import db
+from ...models.history import Project, Source, Tombstone
+from ...models.records import Transcript
+from ...models.settings import settings
+from ..jobs import Progress
+from . import projects, readers, spool
+from .store import keep_out, store
+
+Wanted = Callable[[str, Path], bool]  # agent, project root
+
+
+@dataclass
+class Report:
+    read: dict[int, dict[str, int]] = field(default_factory=dict)  # by project: sessions and new turns
+    unchanged: int = 0
+    skipped: list[str] = field(default_factory=list)  # why each file could not be read
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    stamp: str  # taken before reading, so that a file that grows meanwhile is read again
+    modified: float
+    head: Transcript
+
+    def mark_read(self, shared: bool = False) -> None:
+        Source.replace(path=_key(self.path), stamp=self.stamp, shared=shared).execute()
+
+
+def _key(path: Path) -> str:
+    return str(path).encode(errors="replace").decode()
+
+
+@contextmanager
+def _skipping(path: Path, report: Report) -> Iterator[None]:
+    """One unreadable file does not stop the rest."""
+    try:
+        yield
+    except readers.UnknownFormatError as error:
+        report.skipped.append(str(error))
+    except OSError as error:
+        if error.filename is None or not str(error.filename).startswith(str(path.with_suffix(""))):
+            raise
+        if not isinstance(error, FileNotFoundError):
+            report.skipped.append(f"{error.filename} cannot be read: {error.strerror}.")
+
+
+def _changed(paths: Iterable[Path], report: Report) -> list[File]:
+    paths = list(dict.fromkeys(paths))
+    known = Source.select(Source.path, Source.stamp)
+    stamps = dict(db.execute(known if len(paths) > 50 else known.where(Source.path.in_([*map(_key, paths)]))))
+    files = []
+    for path in paths:
+        with _skipping(path, report):
+            if (stamp := readers.stamp(path)) == stamps.get(_key(path)):
+                report.unchanged += 1
+            else:
+                files.append(File(path, stamp, path.stat().st_mtime, readers.peek(path)))
+    return sorted(files, key=lambda file: (file.modified, file.path))
+
+
+def _by_root(files: list[File]) -> dict[Path | None, list[File]]:
+    """Files by project root, or None for those that do not say where they ran."""
+    places = {(file.head.cwd, file.head.repo, file.head.branch) for file in files if file.head.cwd}
+    present = {projects.root_of(Path(cwd)) for cwd in {place[0] for place in places} if projects.exists(Path(cwd))}
+    roots = {place: projects.locate(*place, others=present) for place in places}
+    groups = defaultdict(list)
+    for file in files:
+        groups[roots.get((file.head.cwd, file.head.repo, file.head.branch))].append(file)
+    return groups
+
+
+def _is_private(head: Transcript, root: Path | None) -> bool:
+    if root and projects.is_excluded(root, Path(head.cwd).resolve()):
+        return True
+    return Tombstone.select().where((Tombstone.kind == "session") & (Tombstone.key == head.id)).exists()
+
+
+def _read(file: File, root: Path | None, into: str, report: Report) -> Project | None:
+    transcript = readers.read(file.path)
+    with db.atomic():
+        if _is_private(transcript, root):
+            keep_out(transcript)
+        if _is_private(transcript, root) or not (transcript.turns or transcript.retracted):
+            file.mark_read()
+            return None
+        if not (root or into):
+            report.skipped.append(f"{file.path} does not say which project it is from. Import it with --project NAME.")
+            return None
+        project = projects.project_at(root, transcript.cwd) if root else projects.project_named(into)
+        stored = store(transcript, project)
+        file.mark_read(stored.shared)
+        if projects.drop_if_empty(project) or not stored.changed:
+            return None
+    counts = report.read.setdefault(project.id, {"sessions": 0, "turns": 0})
+    counts["sessions"] += 1
+    counts["turns"] += stored.new
+    return project
+
+
+def ingest(
+    paths: Iterable[Path], report: Report, progress: Progress, wanted: Wanted | None = None, into: str = ""
+) -> Iterator[Project]:
+    """Store what is new in these files, and yield each project once its files are read, the latest first."""
+    settings()  # a broken config.toml stops here, before anything is stored without the user's own patterns
+    paths = list(paths)  # listed first: a session's note is always older than its file
+    groups = _by_root(_changed([*paths, *spool.record_opt_outs()], report))
+    queue: list[tuple[Path | None, list[File]]] = []
+    for root, files in groups.items():
+        private = [file for file in files if _is_private(file.head, root)]
+        for file in private:  # before any copy of them is read
+            with _skipping(file.path, report):
+                _read(file, root, "", report)
+        rest = [f for f in files if f not in private and (not wanted or (root and wanted(f.head.agent, root)))]
+        queue += [(root, rest)] if rest else []
+    done, total = 0, sum(len(files) for _, files in queue)
+    for root, files in sorted(queue, key=lambda group: -group[1][-1].modified):
+        changed = set()
+        for file in files:
+            progress(f"Reading {root.name if root else into or 'history'}", done, total)
+            with _skipping(file.path, report):
+                changed.add(_read(file, root, into, report))
+            done += 1
+        yield from (project for project in changed if project)
+
+
+def catch_up(project: Project | None) -> None:
+    """Import and fold a project's new sessions (or every project's), in this process."""
+    from ..jobs import run_now
+
+    run_now("fold", "", everything=True, only=project.id if project else None)

@@ -1,0 +1,92 @@
+"""Commands that read history and fold it."""
+
+from typing import Any
+
+import click
+
+from ..terminal import command, json_option, print_json, print_table, progress, say
+
+
+def print_import(result: dict[str, Any]) -> None:
+    """Say which projects were read, and what could not be."""
+    from ...models.wording import count
+
+    if result["read"]:
+        from ...tasks.capture.projects import listing
+
+        rows = [(each, read) for each in listing() if (read := result["read"].get(str(each["id"])))]
+        table = [(p["name"], read["sessions"], read["turns"], p["ready"], p["path"]) for p, read in rows]
+        print_table(["Project", "Sessions", "New turns", "Ready", "Folder"], table)
+        say("To keep a project out for good, run `thrice exclude FOLDER`.", dim=True)
+    elif result["unchanged"]:
+        say(f"Nothing new in {count(result['unchanged'], 'session file')}.")
+    elif not result["skipped"]:
+        say("No sessions to read. Work with your agent and come back, or try `thrice demo`.")
+    for reason in result["skipped"]:
+        say(reason, err=True, fg="yellow")
+    if result["waiting"]:
+        say(f"Sessions are stored, and wait to be folded. {result['waiting']}", err=True, fg="yellow")
+
+
+def fold_now(**args: Any) -> dict[str, Any]:
+    from ...tasks import jobs
+
+    with progress() as watcher:
+        return jobs.run_now("fold", "", None, watcher, **args).result
+
+
+@command("import")
+@click.argument("paths", nargs=-1, type=click.Path())
+@click.option("--project", metavar="NAME|DIR", default="", help="The project that plain chat logs go into.")
+@json_option
+def import_(paths: tuple[str, ...], project: str, as_json: bool) -> None:
+    """Read transcripts and find the repeats in them.
+
+    PATHS are transcript files, chat logs or folders. The default is every known agent's history.
+    """
+    result = fold_now(paths=paths, into=project, everything=not paths)
+    (print_json if as_json else print_import)(result)
+    if paths and result["skipped"] and not (result["read"] or result["unchanged"]):
+        raise SystemExit(1)
+
+
+def _print_fold(result: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(result)
+    elif not result["waiting"]:
+        say("Every stored session is folded.")
+    if result["waiting"]:
+        raise click.ClickException(f"Sessions still wait. {result['waiting']}")
+
+
+@command()
+@json_option
+def refold(as_json: bool) -> None:
+    """Recompute tasks and candidates from stored turns. Decisions survive."""
+    _print_fold(fold_now(afresh=True), as_json)
+
+
+@command("fold-pending")
+@click.option("--now", is_flag=True, help="Load the model even if less than the reserve would stay free.")
+@json_option
+def fold_pending(now: bool, as_json: bool) -> None:
+    """Fold the sessions that are waiting."""
+    _print_fold(fold_now(sweep=True, force=now), as_json)
+
+
+@command()
+def export() -> None:
+    """Print every project's tasks and candidates as JSON."""
+    from ...tasks.fold.export import export
+
+    print_json(export())
+
+
+@command()
+def scrub() -> None:
+    """Copy stdin to stdout with its secrets replaced, as it would be stored."""
+    import sys
+
+    from ...tasks.capture.scrub import scrub
+
+    sys.stdout.buffer.write(scrub(sys.stdin.buffer.read().decode(errors="replace")).encode())

@@ -1,0 +1,68 @@
+"""Serves the page with waitress, and runs the worker beside it."""
+
+import errno
+import logging
+import socket
+import threading
+import webbrowser
+from typing import Any
+
+from waitress.server import create_server
+
+from ..models.database import db
+from ..models.disk import is_locked, try_lock
+from ..models.errors import ThriceError
+from ..models.faults import explain
+from ..tasks import jobs, worker
+from . import create_app, security
+from .commands.history import print_import
+from .terminal import progress, say
+
+HOST = "127.0.0.1"
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        cause = "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
+        raise ThriceError(f"Thrice cannot listen on port {port}: {cause}. Choose another with --port.") from error
+
+
+def _show(port: int, browser: bool, verb: str) -> None:
+    say(f"Thrice is {verb} at http://{HOST}:{port}/?token={security.token()}", bold=True)
+    if browser:  # on a thread, since a terminal browser or a BROWSER command may not return
+        opening = threading.Thread(target=webbrowser.open, args=(f"http://{HOST}:{port}/?token={security.ticket()}",))
+        opening.daemon = True
+        opening.start()
+        opening.join(0.5 if verb == "running" else 5)
+
+
+def _import(started: threading.Event) -> None:
+    try:
+        with progress() as draw:
+            job = jobs.run_now("fold", "", None, lambda *step: (started.set(), draw(*step))[1], everything=True)
+        print_import(job.result)
+    except Exception as error:
+        say(f"The import stopped: {explain(error) or repr(error)}", err=True, fg="red")
+    finally:
+        started.set()
+
+
+def serve(port: int, browser: bool, importing: bool, config: dict[str, Any] | None = None) -> None:
+    db.connect(reuse_if_open=True)  # a database that cannot be used is reported here, not on every page
+    started = threading.Event()
+    if port and is_locked(f"web-{port}"):
+        _show(port, browser, "already running")
+        return _import(started) if importing else None
+    listener = _listen(port)
+    port = listener.getsockname()[1]
+    with try_lock(f"web-{port}") or listener:
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+        server = create_server(create_app(config), sockets=[listener], threads=6, ident="Thrice")
+        threading.Thread(target=server.run, name="waitress", daemon=True).start()
+        if importing:
+            threading.Thread(target=_import, args=(started,), name="import", daemon=True).start()
+            started.wait(2)  # so that the first page already shows the import
+        _show(port, browser, "running")
+        worker.run()

@@ -1,0 +1,58 @@
+"""The way in, the project switcher, and the banner that shows what folding is doing."""
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from ...tasks.capture import projects
+from ...tasks.fold.status import request_fold, status, sweep_if_due
+from ..pages import back, current_project, htmx, open_project
+
+blueprint = Blueprint("home", __name__)
+TABS = ("overview", "candidates", "drafts", "skills", "search")
+
+
+@blueprint.app_template_global()
+def fold_status() -> object:
+    if not htmx:
+        sweep_if_due()
+    return status()
+
+
+@blueprint.get("/")
+def index() -> ResponseReturnValue:
+    project = current_project()
+    if not project and (listed := projects.listing()):
+        here, ready = projects.project_here(), [each for each in listed if each["ready"]]
+        if ready or not status().job:
+            chosen = here.id if here and any(each["id"] == here.id for each in ready) else (ready or listed)[0]["id"]
+            project = open_project(chosen)
+    if project:
+        return redirect(url_for("candidates.index", project_id=project.id))
+    return render_template("welcome.html", importing=status().job)
+
+
+@blueprint.get("/switch")
+def switch() -> ResponseReturnValue:
+    project = open_project(request.args.get("project", 0, int))
+    tab = request.args.get("tab")
+    return redirect(url_for(f"{tab if tab in TABS else 'candidates'}.index", project_id=project.id))
+
+
+@blueprint.get("/activity")
+def activity() -> ResponseReturnValue:
+    """The banner. It has the page redraw itself whenever a fold has saved something, or an import is over."""
+    now = status()
+    news = now.revision != request.args.get("seen") or (not now.job and not current_project())
+    return render_template("partials/activity.html", now=now), {"HX-Trigger": "job-finished"} if news else {}
+
+
+@blueprint.post("/import")
+def import_history() -> ResponseReturnValue:
+    request_fold(everything=True)
+    return back()
+
+
+@blueprint.post("/fold")
+def fold_now() -> ResponseReturnValue:
+    request_fold(sweep=True, force=True)
+    return back()
