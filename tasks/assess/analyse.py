@@ -1,0 +1,101 @@
+"""From skills and options to reports."""
+
+import random
+from pathlib import Path
+
+import numpy as np
+
+from ...models.history import Project, SkillUse
+from ..draft.agents import Watcher
+from ..draft.agents.base import count_tokens
+from ..jobs import Progress
+from . import structure
+from .asking import agents_choices
+from .editor import Editor
+from .entries import Entry, Found, digest, line_up, on_this_machine
+from .gather import Trial, from_file, gather
+from .measure import measure, top_three, winners
+from .options import Options
+from .report import Report, Share
+from .router import Contest, Memory
+
+REFERENCE = 30  # own requests that the agent routes, and half as many others
+LEVELS = ("error", "warning", "hint")
+NO_REQUESTS = "There is nothing to test it on: no prompts of yours, and no prose in its body. Give it --tasks-file."
+FROM_BODY = "Sentences from the body are a weak stand-in for requests, so no gain is promised. Real ones do better."
+
+
+def analyse(
+    found: Found, project: Project | None, root: Path | None, options: Options, say: Progress, watcher: Watcher | None
+) -> list[Report]:
+    reports = {entry: _blank(entry, found, root) for entry in found.subjects}
+    if not (subjects := [entry for entry in found.subjects if not entry.skill.problem]):
+        return list(reports.values())
+    filed = from_file(options.tasks_file, subjects)
+    nearby = on_this_machine(root, options.corpus, options.installed)
+    others, notes = [*found.siblings, *nearby], []
+    if options.catalog:
+        from .catalog import neighbours
+
+        fetched, notes = neighbours(subjects, options, say)
+        others += fetched
+    entries, memory = line_up(subjects, others), Memory()
+    labels = [entry.label for entry in entries]
+
+    say("Asking your agent to write requests" if options.write_requests else "Gathering requests", 0, 0)
+    trials = gather(subjects, entries, filed, project, options, memory, watcher)
+    texts = list(dict.fromkeys(each.text for trial in trials for each in (*trial.own, *trial.others)))
+    for start in range(0, len(texts), 256):
+        say("Routing requests", start, len(texts))
+        memory(texts[start : start + 256])
+    contest = Contest([entry.header for entry in entries], texts or [""], memory)
+    winner, top = winners(contest, labels), top_three(contest, labels, trials, options.seed)
+    centres = np.array([contest.centre(header) for header in contest.headers])
+    installed = [entry for entry in nearby if entry.origin == "installed"]
+    used = {use.name for use in SkillUse.select(SkillUse.name).distinct()}
+
+    for column, (entry, trial) in enumerate(zip(subjects, trials, strict=True)):
+        say("Trying edits", column, len(subjects))
+        report = reports[entry]
+        report.competitors = [{"name": each.label, "origin": each.origin} for each in entries if each is not entry]
+        measure(report, trial, winner)
+        report.top3 = top[column]
+        report.findings += structure.duplicates(entry, entries, (centres @ centres[column]).tolist())
+        report.findings += structure.among_installed(entry, installed, used)
+        report.findings.sort(key=lambda finding: LEVELS.index(finding.level))
+        report.notes += notes + [NO_REQUESTS] * (not trial.own) + [FROM_BODY] * ("body" in report.sources)
+        if trial.own:
+            report.edits, report.suggestion = Editor(contest, column, trial.own, trial.others, options.seed).advise()
+    if options.reference and texts:
+        say("Asking your agent to route a sample", 0, 0)
+        choices = agents_choices(entries, _sample(trials, contest, options.seed), watcher)
+        agreed = Share.of(sum(winner[text] == choice for text, choice in choices.items()), len(choices))
+        for entry, trial in zip(subjects, trials, strict=True):
+            own = [choices[each.text] for each in trial.own if each.text in choices]
+            reports[entry].reference = agreed
+            reports[entry].reference_picked = Share.of(own.count(entry.label), len(own))
+    return list(reports.values())
+
+
+def _blank(entry: Entry, found: Found, root: Path | None) -> Report:
+    header = entry.header
+    return Report(
+        entry.label,
+        entry.subject,
+        digest(entry.skill.text),
+        count_tokens(f"- {header.name}: {header.listed}"),
+        header.description,
+        findings=structure.check(entry, root),
+        notes=found.notes.copy(),
+        in_collection=found.collection,
+    )
+
+
+def _sample(trials: list[Trial], contest: Contest, seed: int) -> list[str]:
+    """The skills' own requests, and the others that come closest to being taken."""
+    chance = random.Random(seed)
+    own = list(dict.fromkeys(each.text for trial in trials for each in trial.own))
+    pull = contest.scores[:, : len(trials)].max(axis=1)
+    others = sorted(sorted(contest.rows.keys() - own), key=lambda text: -pull[contest.rows[text]])
+    sample = chance.sample(own, min(len(own), REFERENCE)) + others[: REFERENCE // 2]
+    return chance.sample(sample, len(sample))

@@ -1,0 +1,241 @@
+"""Edits to a header. Each is written from some of the requests, and judged only on the others."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..draft.agents.base import count_tokens
+from ..skills.spec import MAX_DESCRIPTION, MAX_NAME
+from .header import WHEN, Header, meaning, sentences, terms
+from .phrases import listed, phrases, telling
+from .report import ENOUGH, Edit, Evidence, Suggestion
+from .requests import Request
+from .router import Contest, Scores
+
+FOLDS = 5
+CLOSER = 0.03  # of a score
+LONG = 400  # characters; a shorter description is not worth shortening
+FOLLOWS_ON = re.compile(r"(?:also|and|but|it|its|this|these|they|then|otherwise|use|triggers?|requires)\b", re.I)
+
+Mask = NDArray[np.bool_]
+Change = tuple[Header, str]  # the new header, and the advice in words
+Recipe = Callable[[Header, Mask], Change | None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    picked: Mask
+    scores: Scores
+
+
+class Editor:
+    """One skill in a contest, with its own requests and those that it must leave alone."""
+
+    def __init__(
+        self, contest: Contest, column: int, own: Sequence[Request], others: Sequence[Request], seed: int
+    ) -> None:
+        self.contest, self.column, self.header = contest, column, contest.headers[column]
+        self.requests = [*own, *others]
+        self.own = np.arange(len(self.requests)) < len(own)
+        self.missed = np.array([request.missed for request in self.requests]) & self.own
+        self.real = all(request.source != "body" for request in own)
+        self.few = len(own) < ENOUGH
+        self._rows = np.array([contest.rows[request.text] for request in self.requests])
+        self._outcomes: dict[Header, Outcome] = {}
+        self._terms = [set(terms(request.text)) for request in self.requests]
+        self._foreign = Counter(term for said in self._terms[len(own) :] for term in said)
+        parts, places = len(own) if self.few else FOLDS, np.empty(len(self.requests), int)
+        for start, size in ((0, len(own)), (len(own), len(others))):
+            places[start : start + size] = random.Random(seed).sample(range(size), size)
+        self.folds = [places % parts == part for part in range(parts)]
+        self.all = np.ones(len(self.requests), bool)
+
+    def advise(self) -> tuple[list[Edit], Suggestion | None]:
+        """The edits that helped, the best first, and the header that has as many of them as help together."""
+        recipes: dict[str, Recipe] = {"words": self.add_words, "handoff": self.hand_off}
+        if self.real:  # the body's own sentences cannot show which parts of a description people need
+            recipes |= {"drop": self.drop, "move": self.move, "shorten": self.shorten, "rename": self.rename}
+        edits = []
+        for kind, recipe in recipes.items():
+            if change := recipe(self.header, self.all):
+                evidence = self.cross_check([recipe])
+                if self.helps(kind, evidence):
+                    edits.append(Edit(kind, change[1], evidence))
+        edits.sort(key=lambda edit: (-edit.evidence.net, -edit.evidence.closer))
+        kept, best = [], None
+        for edit in (edit for edit in edits if edit.kind != "rename"):
+            evidence = self.cross_check([*kept, recipes[edit.kind]])
+            if best is None or evidence.net >= best.net:
+                kept, best = [*kept, recipes[edit.kind]], evidence
+        if best is None:
+            return edits, self._quoted()
+        rate = float(self.outcome(self.header).picked[self.own].mean())
+        expected = round(rate + best.gain, 3) if self.real and not self.few else None
+        return edits, replace(self._suggestion(self.follow(kept, self.all), best), expected=expected)
+
+    def helps(self, kind: str, evidence: Evidence) -> bool:
+        harmless = not (evidence.lost or evidence.taken)
+        if kind == "shorten":
+            return harmless
+        return evidence.net >= (1 if kind in ("words", "handoff") else 2) or (harmless and evidence.closer > 0)
+
+    def cross_check(self, recipes: list[Recipe]) -> Evidence:
+        """Follow the recipes with each part of the requests hidden in turn, and score each result on that part."""
+        before = self.outcome(self.header)
+        picked, scores = before.picked.copy(), before.scores.copy()
+        for hidden in self.folds:
+            after = self.outcome(self.follow(recipes, ~hidden))
+            picked[hidden], scores[hidden] = after.picked[hidden], after.scores[hidden]
+        return self._compared(Outcome(picked, scores))
+
+    def follow(self, recipes: list[Recipe], seen: Mask) -> Header:
+        header = self.header
+        for recipe in recipes:
+            header = change[0] if (change := recipe(header, seen)) else header
+        return header
+
+    def outcome(self, header: Header) -> Outcome:
+        if header not in self._outcomes:
+            scores = self.contest.rewritten(self.column, header, self._rows)
+            self._outcomes[header] = Outcome(self.contest.pick(scores) == self.column, scores[:, self.column].copy())
+        return self._outcomes[header]
+
+    def add_words(self, header: Header, seen: Mask) -> Change | None:
+        missing = self.own & seen & (self.missed | ~self.outcome(header).picked)
+        said = set(terms(" ".join(self.contest.meaning(header).claims)))
+        hidden = Counter(term for row in np.flatnonzero(~self.own & ~seen) for term in self._terms[row])
+        chosen = telling(
+            self._texts(missing),
+            self._texts(self.own & seen),
+            self._foreign - hidden,
+            lambda term: 0 if term in said else self.contest.rarity(term),
+            4,
+        )
+        opening = "Also use when the user says" if self.real else "Also covers"
+        change = _extended(header, chosen, lambda quotes: f"{opening} {quotes}.")
+        if change and self._right(change[0], seen) >= self._right(header, seen):
+            return change[0], f"Add the words {'people use' if self.real else 'that the body uses'}: {change[1]}"
+        return None
+
+    def hand_off(self, header: Header, seen: Mask) -> Change | None:
+        wrong = np.flatnonzero(~self.own & seen & self.outcome(header).picked)
+        owners = Counter(self.requests[row].owner for row in wrong)
+        if not owners:
+            return None
+        owner = owners.most_common(1)[0][0]
+        ours = {*terms(" ".join(self.contest.meaning(header).claims)), *terms(" ".join(self._texts(self.own & seen)))}
+        theirs = [self.requests[row].text for row in wrong if self.requests[row].owner == owner]
+        chosen = telling(theirs, [], Counter(), lambda term: 0.0 if term in ours else 1.0, 3)
+        ending = f"; use {owner}." if owner in self.contest.columns else "."
+        change = _extended(header, chosen, lambda quotes: f"Not for {quotes}{ending}")
+        if change and self._right(change[0], seen) > self._right(header, seen):
+            return change[0], f"{'Add a hand-off' if ending != '.' else 'Say what it is not for'}: {change[1]}"
+        return None
+
+    def drop(self, header: Header, seen: Mask) -> Change | None:
+        options = [(_without(header, each), f"Drop this sentence: {each}") for each in self._spare(header)]
+        return self._best(header, options, seen)
+
+    def move(self, header: Header, seen: Mask) -> Change | None:
+        options = [
+            (
+                replace(header, description=f"{_ended(each)} {_without(header, each).description}"),
+                f"Open with this sentence: {each}",
+            )
+            for each in self._spare(header)
+            if not FOLLOWS_ON.match(each)
+        ]
+        return self._best(header, [each for each in options if _fits(each[0], header)], seen)
+
+    def shorten(self, header: Header, seen: Mask) -> Change | None:
+        if self.few or len(header.description) <= LONG:
+            return None
+        right = self.outcome(header).picked == self.own
+        for sentence in sorted(self._spare(header), key=len, reverse=True):
+            shorter = _without(header, sentence)
+            saved = count_tokens(header.description) - count_tokens(shorter.description)
+            if saved >= 15 and not (right & seen & (self.outcome(shorter).picked != self.own)).any():
+                return shorter, f"Shorten it by about {saved} tokens. No request needed this sentence: {sentence}"
+        return None
+
+    def rename(self, header: Header, seen: Mask) -> Change | None:
+        names = Counter(
+            "-".join(word.lower().replace("_", "-") for word in phrase.split() if terms(word))
+            for text in self._texts(self.own & seen)
+            for phrase in phrases(text)
+            if 2 <= len(terms(phrase)) <= 3
+        )
+        options = [
+            (replace(header, name=name), f"Rename it, and its folder, to what people call it: {name}")
+            for name, uses in names.most_common(3)
+            if uses > 1 and name not in self.contest.columns and len(name) <= MAX_NAME
+        ]
+        return self._best(header, options, seen)
+
+    def _spare(self, header: Header) -> list[str]:
+        """The sentences that could go: not the first, a hand-off, one just added or the first to say when to use it."""
+        first, *rest = sentences(self.header.description) or [""]
+        when = next((each for each in (first, *rest) if WHEN.search(each)), "")
+        present = sentences(header.description)[1:]
+        return [
+            each
+            for each in rest
+            if each in present and each != when and not meaning(each, self.contest.columns).handoffs
+        ]
+
+    def _best(self, header: Header, options: list[Change], seen: Mask) -> Change | None:
+        best = max(options, key=lambda change: self._right(change[0], seen), default=None)
+        return best if best and self._right(best[0], seen) > self._right(header, seen) else None
+
+    def _right(self, header: Header, seen: Mask) -> int:
+        return int((self.outcome(header).picked == self.own)[seen].sum())
+
+    def _texts(self, rows: Mask) -> list[str]:
+        return [self.requests[row].text for row in np.flatnonzero(rows)]
+
+    def _compared(self, after: Outcome) -> Evidence:
+        before, own = self.outcome(self.header), self.own
+        gained, dropped = after.picked & ~before.picked, before.picked & ~after.picked
+        closer = own & ~gained & (self.missed | ~before.picked) & (after.scores >= before.scores + CLOSER)
+        counts = (own, own & gained, own & dropped, closer & self.few, ~own & dropped, ~own & gained)
+        return Evidence(*(int(mask.sum()) for mask in counts))
+
+    def _quoted(self) -> Suggestion | None:
+        """A handful of prompts can each be worded in their own way. Quoting those that missed still fixes them."""
+        if not (self.real and self.few and (change := self.add_words(self.header, self.all))):
+            return None
+        evidence = self._compared(self.outcome(change[0]))
+        if evidence.lost or evidence.taken or not (evidence.won or evidence.closer):
+            return None
+        return replace(self._suggestion(change[0], evidence), held_out=False)
+
+    def _suggestion(self, header: Header, evidence: Evidence) -> Suggestion:
+        before, after = self.header.description, header.description
+        return Suggestion(before, after, count_tokens(after) - count_tokens(before), evidence)
+
+
+def _ended(text: str) -> str:
+    return text if not text or text.rstrip("\"”')").endswith((".", "!", "?", "。")) else f"{text}."
+
+
+def _fits(new: Header, old: Header) -> bool:
+    return len(new.description) <= max(MAX_DESCRIPTION, len(old.description))
+
+
+def _without(header: Header, sentence: str) -> Header:
+    return replace(header, description=" ".join(each for each in sentences(header.description) if each != sentence))
+
+
+def _extended(header: Header, chosen: list[str], write: Callable[[str], str]) -> tuple[Header, str] | None:
+    """The header with one more sentence, which quotes as many of the phrases as the spec leaves room for."""
+    for number in range(len(chosen), 0, -1):
+        sentence = write(listed(chosen[:number]))
+        longer = replace(header, description=f"{_ended(header.description.strip())} {sentence}".strip())
+        if _fits(longer, header):
+            return longer, sentence
+    return None

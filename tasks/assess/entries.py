@@ -1,0 +1,158 @@
+"""What SKILL refers to, and the skills on this machine that compete with it."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from ...models.drafts import Draft
+from ...models.errors import NotFoundError, ThriceError
+from ..skills.files import Skill, installed_skills, parse_skill, read_skill, skills_in
+from .header import Header
+
+MAX_SKILLS = 2000
+MAX_DEPTH = 6
+MAX_FOLDERS = 50_000
+SKIPPED = frozenset({".git", "node_modules", "__pycache__", ".venv", "skills-cold", "skills-archived"})
+HOSTS = ("github.com", "skills.sh")
+REPO = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
+
+
+@dataclass(eq=False)
+class Entry:
+    skill: Skill
+    origin: str  # sibling, installed, corpus or catalog
+    subject: str  # what its history is kept under
+    draft: Draft | None = None
+    files: list[str] | None = None  # in its folder, if that is not on this machine
+
+    @property
+    def label(self) -> str:
+        return self.subject if self.origin == "catalog" else self.skill.name
+
+    @property
+    def hidden(self) -> bool:
+        return str(self.skill.header.get("disable-model-invocation")).lower() == "true"
+
+    @property
+    def header(self) -> Header:
+        """Without a description that it can read, Claude Code lists the body's first line."""
+        skill, when = self.skill, self.skill.header.get("when_to_use")
+        description = skill.description or skill.body.strip().partition("\n")[0].lstrip("# ")
+        return Header(skill.name, description, when if isinstance(when, str) else "")
+
+
+@dataclass
+class Found:
+    subjects: list[Entry]
+    siblings: list[Entry]
+    collection: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Link:
+    repo: str  # owner/name
+    rest: tuple[str, ...]  # a skill's name or a path; after `tree`, a branch comes first
+    tree: bool = False
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def local(skill: Skill, origin: str) -> Entry:
+    return Entry(skill, origin, os.path.realpath(skill.folder or ""))
+
+
+def of_draft(draft: Draft) -> Entry:
+    if not (revision := draft.latest()):
+        raise ThriceError("That draft has no text yet. Wait until it is written.")
+    return Entry(parse_skill(revision.text, draft.name), "sibling", draft.id, draft)
+
+
+def parse_link(reference: str) -> Link | None:
+    """A GitHub or skills.sh link, or `owner/repo[/skill]`. A mistyped local path is never sent to GitHub."""
+    text = re.sub(r"^git@github\.com:", "github.com/", reference.strip())
+    if "://" in text or text.lower().removeprefix("www.").startswith(tuple(f"{host}/" for host in HOSTS)):
+        try:
+            url = urlsplit(text if "://" in text else f"https://{text}")
+        except ValueError as error:
+            raise ThriceError("That is not a valid link.") from error
+        if url.netloc.lower().removeprefix("www.") not in HOSTS:
+            raise ThriceError(f"A link must start with {' or '.join(HOSTS)}. Clone other repositories first.")
+        text = unquote(url.path).strip("/")
+    elif os.path.lexists(text.partition("/")[0]) or not REPO.fullmatch("/".join(re.split("[/@]", text)[:2])):
+        return None
+    owner, name, *rest = [*filter(None, re.sub(r"^([^/]+/[^/@]+)@", r"\1/", text).split("/")), "", ""]
+    repo, rest = f"{owner}/{name.removesuffix('.git')}", [part for part in rest if part and part != "SKILL.md"]
+    if not REPO.fullmatch(repo):
+        raise ThriceError("A link must name a repository, as in github.com/owner/repo.")
+    tree = len(rest) > 1 and rest[0] in ("tree", "blob")
+    return Link(repo, tuple(rest[tree:]), tree)
+
+
+def outermost(folders: Iterable[str]) -> list[str]:
+    """A SKILL.md inside a skill's folder is one of its files."""
+    every = set(folders)
+    return sorted(each for each in every if not any(str(up) in every for up in PurePosixPath(each).parents))
+
+
+def skills_under(root: Path, origin: str) -> list[Entry]:
+    if not root.is_dir():
+        raise NotFoundError(f"There is no folder {root}.")
+    found = []
+    for folder in _skill_folders(root):
+        found.append(local(read_skill(folder), origin))
+        if len(found) > MAX_SKILLS:
+            raise ThriceError(f"{root} holds more than {MAX_SKILLS:,} skills. Name a folder inside it.")
+    if not found:
+        raise NotFoundError(f"There is no SKILL.md in {root} or the folders below it. The name is case-sensitive.")
+    return found
+
+
+def _skill_folders(root: Path) -> Iterator[Path]:
+    """Breadth first, so that of two skills with one name the one nearer the top counts."""
+    queue, seen = [(Path(os.path.abspath(root)), 0)], set()  # noqa: PTH100  `resolve` would rename a linked skill
+    for folder, depth in queue:
+        if (real := os.path.realpath(folder)) in seen or not os.access(folder, os.R_OK | os.X_OK):
+            continue
+        seen.add(real)
+        if len(seen) > MAX_FOLDERS:
+            raise ThriceError(f"{root} has more than {MAX_FOLDERS:,} folders. Name the one that holds the skills.")
+        if os.path.lexists(folder / "SKILL.md"):
+            yield folder
+        elif depth < MAX_DEPTH:
+            inside = sorted(each for each in folder.iterdir() if each.name not in SKIPPED and os.path.isdir(each))  # noqa: PTH112
+            queue += [(each, depth + 1) for each in inside]
+
+
+def in_folder(path: Path) -> Found:
+    if path.is_file() and path.name != "SKILL.md":
+        raise ThriceError(f"{path} is a file. Name a skill's folder, its SKILL.md, or a folder of skills.")
+    path = path.parent if path.is_file() else path
+    entries = skills_under(path, "sibling")
+    if not os.path.lexists(path / "SKILL.md"):
+        return Found(entries, [], collection=True)
+    beside = skills_in(Path(os.path.abspath(path)).parent)[:MAX_SKILLS]  # noqa: PTH100
+    return Found(entries, [local(skill, "sibling") for skill in beside])
+
+
+def on_this_machine(root: Path | None, corpus: Iterable[str], installed: bool) -> list[Entry]:
+    named = [entry for folder in corpus for entry in skills_under(Path(folder).expanduser(), "corpus")]
+    return [*named, *(local(skill, "installed") for skill in (installed_skills(root) if installed else []))]
+
+
+def line_up(subjects: list[Entry], others: Iterable[Entry]) -> list[Entry]:
+    """The subjects, then the others that an agent would list beside them: one of each name, and no copy of one."""
+    entries = {entry.label: entry for entry in subjects}
+    places, headers = {entry.subject for entry in subjects}, {entry.header for entry in subjects}
+    for entry in others:
+        if not (entry.hidden or entry.label in entries or entry.subject in places or entry.header in headers):
+            entries[entry.label] = entry
+            places.add(entry.subject)
+            headers.add(entry.header)
+    return list(entries.values())

@@ -1,0 +1,79 @@
+"""Chooses each skill's requests, the best kind first, and those that it must leave alone."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...models.errors import ThriceError
+from ...models.history import Project
+from ..draft.agents import Watcher
+from .asking import written_requests
+from .entries import Entry
+from .options import Options
+from .requests import Labelled, Request, body_samples, distinct, read_requests
+from .router import Contest, Memory
+from .typed import latest_prompts, own_prompts
+
+NEAREST = 8  # competitors whose bodies are sampled, for each skill
+RIVAL_SAMPLES = 10
+MOST_WRITTEN = 500  # requests in one call
+
+
+@dataclass(frozen=True)
+class Trial:
+    own: list[Request]
+    others: list[Request]
+
+
+def from_file(path: str, subjects: list[Entry]) -> list[Labelled]:
+    rows = read_requests(Path(path).expanduser()) if path else []
+    if len(subjects) > 1 and any(row.wanted and not row.skill for row in rows):
+        raise ThriceError(
+            f"{path} does not say which skill each request is for. Choose one skill with --pick, or write each line "
+            'as {"query": "…", "skill": "NAME"}.'
+        )
+    labels = {entry.label for entry in subjects}
+    if rows and not any(row.skill in labels or not row.skill for row in rows):
+        raise ThriceError(f"No request in {path} is for {' or '.join(sorted(labels)[:5])}. Check its `skill` fields.")
+    return [Labelled(row.text, row.skill or (subjects[0].label if row.wanted else ""), row.wanted) for row in rows]
+
+
+def gather(
+    subjects: list[Entry],
+    entries: list[Entry],
+    filed: list[Labelled],
+    project: Project | None,
+    options: Options,
+    memory: Memory,
+    watcher: Watcher | None,
+) -> list[Trial]:
+    typed, turns = own_prompts(entries, project) if project else ({}, {})
+    owned = {entry.label: typed.get(entry.label, []) for entry in entries}
+    for row in filed:
+        if row.wanted:
+            owned.setdefault(row.skill, []).append(Request(row.text, "file", row.skill))
+    if options.write_requests:
+        number = max(1, min(options.samples, MOST_WRITTEN // len(subjects)))
+        for request in written_requests(subjects, number, watcher):
+            owned[request.owner].append(request)
+    limits = dict.fromkeys(_nearest(subjects, entries, memory), RIVAL_SAMPLES) | dict.fromkeys(
+        subjects, options.samples
+    )
+    for entry, limit in limits.items():
+        owned[entry.label] = owned[entry.label] or body_samples(entry.skill.body, entry.label, limit, options.seed)
+    everyday = latest_prompts(project) if project and any(typed.get(entry.label) for entry in subjects) else []
+    trials = []
+    for label in (entry.label for entry in subjects):
+        own = distinct(owned[label])
+        others = [request for owner, requests in owned.items() if owner != label for request in requests]
+        others += [Request(row.text, "file") for row in filed if not row.wanted and row.skill in ("", label)]
+        if typed.get(label):
+            others += [Request(text, "history") for turn, text in everyday if turn not in turns[label]]
+        trials.append(Trial(own, distinct(others, besides=own)))
+    return trials
+
+
+def _nearest(subjects: list[Entry], entries: list[Entry], memory: Memory) -> list[Entry]:
+    if len(entries) <= len(subjects) + NEAREST:
+        return entries
+    contest = Contest([entry.header for entry in entries], [entry.header.listed for entry in subjects], memory)
+    return [entries[column] for scores in contest.scores for column in (-scores).argsort()[: NEAREST + 1]]

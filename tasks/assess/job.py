@@ -1,0 +1,30 @@
+"""An assessment as a job. Its arguments are a reference and options, never a request's text."""
+
+from typing import Any
+
+from ...models.errors import ThriceError
+from ...models.history import Project
+from .. import jobs
+from .entries import Entry
+from .options import Options
+from .records import stored
+from .report import Report
+from .run import assess
+
+
+def submit(entry: Entry, project: Project) -> None:
+    """Have the worker assess a draft or an installed skill, which sends nothing and spends nothing."""
+    jobs.submit("assess", entry.subject, project, skill=str(entry.skill.folder or entry.subject))
+
+
+def run_here(skill: str, options: dict[str, Any], project: Project | None, watcher: jobs.Progress) -> list[Report]:
+    if "://" in skill and (jobs.scrubbed(skill) != skill or "@" in skill.partition("://")[2].partition("/")[0]):
+        raise ThriceError("That link holds a credential. Take it out, and put a token in GITHUB_TOKEN.")
+    job = jobs.run_now("assess", f"command {skill}", project, watcher, skill=skill, options=options)
+    return [stored(each) for each in job.result["assessments"]]
+
+
+def run(work: jobs.Work) -> dict[str, Any]:
+    options = Options(**work.args.get("options", {}))
+    reports = assess(work.args["skill"], options, project=work.project, progress=work.progress, watcher=work)
+    return {"assessments": [report.id for report in reports]}

@@ -1,0 +1,65 @@
+"""What a contest says about one skill."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from .gather import Trial
+from .report import ENOUGH, Report, Rival, Routed, Share
+from .requests import Request
+from .router import NOBODY, Contest
+
+EXAMPLES = 3
+COMBINED = 12  # requests that need several skills, for each skill
+JOINTS = ("Also:", "Then:", "After that:")
+TOP = 3
+
+
+def winners(contest: Contest, labels: Sequence[str]) -> dict[str, str | None]:
+    picks = zip(contest.requests, map(int, contest.winners), strict=True)
+    return {text: None if column == NOBODY else labels[column] for text, column in picks}
+
+
+def measure(report: Report, trial: Trial, winner: dict[str, str | None]) -> None:
+    own, name = trial.own, report.name
+    report.sources = dict(Counter(request.source for request in own))
+    report.requests = [Routed(each.text, each.source, winner[each.text], each.missed) for each in own]
+    lost = [(winner[each.text], each) for each in own if winner[each.text] != name]
+    taken = [(each.owner or None, each) for each in trial.others if winner[each.text] == name]
+    report.picked = Share.of(len(own) - len(lost), len(own))
+    report.mistaken = Share.of(len(taken), len(trial.others))
+    report.taken_by = _rivals(lost, {rival: len(own) for rival, _ in lost})
+    report.takes_from = _rivals(taken, Counter(each.owner or None for each in trial.others))
+
+
+def _rivals(cases: list[tuple[str | None, Request]], totals: dict[str | None, int]) -> list[Rival]:
+    texts = defaultdict(list)
+    for name, request in cases:
+        texts[name].append(request.text)
+    rivals = [Rival(name, len(found), totals[name], found[:EXAMPLES]) for name, found in texts.items()]
+    return sorted(rivals, key=lambda rival: -rival.count)
+
+
+def top_three(contest: Contest, labels: Sequence[str], trials: Sequence[Trial], seed: int) -> list[Share | None]:
+    """How often each skill is among the best three when its request is joined to one or two of other skills'."""
+    chance, needs = random.Random(seed), defaultdict(list)
+    for label, trial in zip(labels, trials, strict=False):
+        foreign = [each for each in trial.others if each.owner in labels]
+        if len(labels) <= TOP or len(trial.own) < ENOUGH or not foreign:
+            continue
+        for request in chance.sample(trial.own, len(trial.own))[: max(0, COMBINED - len(needs[label]))]:
+            parts = [request, *{each.owner: each for each in chance.choices(foreign, k=chance.randint(1, 2))}.values()]
+            chance.shuffle(parts)
+            text = parts[0].text + "".join(f" {chance.choice(JOINTS)} {each.text}" for each in parts[1:])
+            for part in parts:
+                needs[part.owner].append(text)
+    if not (texts := list(dict.fromkeys(text for found in needs.values() for text in found))):
+        return [None] * len(trials)
+    combined = Contest(contest.headers, texts, contest.memory)
+    best = (-combined.scores).argsort(axis=1, kind="stable")[:, :TOP]
+    return [
+        Share.of(sum(column in best[combined.rows[text]] for text in needs[label]), len(needs[label]))
+        if len(trial.own) >= ENOUGH and needs[label]
+        else None
+        for column, (label, trial) in enumerate(zip(labels, trials, strict=False))
+    ]

@@ -1,0 +1,153 @@
+"""Stored assessments: what changed since the last, and applying the description that one suggests."""
+
+from pathlib import Path
+from typing import Any
+
+from ...models.assessments import Assessment
+from ...models.database import db
+from ...models.drafts import Draft
+from ...models.errors import NotFoundError, ThriceError
+from ...models.history import Project
+from ...models.wording import count, diff
+from ..jobs import scrubbed
+from ..skills.files import read_skill, with_header
+from .entries import Entry, digest, local, of_draft
+from .header import sentences
+from .report import PastRun, Report, Share
+
+KEPT = 100  # runs of one skill
+HISTORY = 50
+
+
+def runs(subject: str, project: Project | None) -> Any:
+    """A skill's assessments in one project, or outside any, the newest first."""
+    same = (Assessment.subject == subject) & (Assessment.project == (project.id if project else None))
+    return Assessment.select().where(same).order_by(Assessment.id.desc())
+
+
+def record(reports: list[Report], project: Project | None, draft: Draft | None) -> None:
+    """Store each report, and add to it what changed since the one before."""
+    rows = []
+    for report in reports:
+        figures, earlier = _figures(report), list(runs(report.subject, project).limit(KEPT))
+        report.changes = _changes(earlier[0].figures, figures) if earlier else []
+        figures["changes"] = report.changes
+        rows.append((report, _scrubbed(figures), _scrubbed(report.as_dict()) | {"subject": ""}, earlier))
+    with db.atomic():
+        for report, figures, clean, earlier in rows:
+            ids = [row.id for row in earlier]
+            Assessment.update(report={}).where(Assessment.id.in_(ids[:1])).execute()
+            Assessment.delete().where(Assessment.id.in_(ids[KEPT - 1 :])).execute()
+            owner = {"project": project, "candidate": draft and draft.candidate_id}
+            row = Assessment.create(subject=report.subject, name=clean["name"], figures=figures, report=clean, **owner)
+            report.id = row.id
+
+
+def report_of(row: Assessment | None) -> Report | None:
+    return Report.from_dict(row.report | {"subject": row.subject, "id": row.id}) if row and row.report else None
+
+
+def stored(assessment_id: int) -> Report:
+    if report := report_of(Assessment.get_or_none(Assessment.id == assessment_id)):
+        return report
+    raise NotFoundError("That report was replaced or removed. Assess the skill again.")
+
+
+def history(name: str = "", subject: str = "") -> list[PastRun]:
+    """The latest runs: all, or those of a name, a subject or the subjects below it."""
+    columns = Assessment.at, Assessment.name, Assessment.subject, Assessment.figures
+    rows = Assessment.select(*columns).order_by(Assessment.id.desc()).limit(HISTORY)
+    if subject:
+        below = Assessment.subject.startswith(f"{subject}/")
+        rows = rows.where((Assessment.name == name) | (Assessment.subject == subject) | below)
+    found = []
+    for row in rows:
+        picked, mistaken = (Share.of(*row.figures[key]) for key in ("picked", "mistaken"))
+        found.append(
+            PastRun(row.at, row.name, row.subject, picked, mistaken, row.figures["tokens"], row.figures["changes"])
+        )
+    return found
+
+
+def _scrubbed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _scrubbed(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_scrubbed(each) for each in value]
+    return scrubbed(value) if isinstance(value, str) else value
+
+
+def _figures(report: Report) -> dict[str, Any]:
+    return {
+        "picked": [report.picked.hits, report.picked.total],
+        "mistaken": [report.mistaken.hits, report.mistaken.total],
+        "tokens": report.tokens,
+        "sources": list(report.sources),
+        "description": digest(report.description),
+        "requests": digest("\n".join(sorted(each.text for each in report.requests))),
+        "competitors": len(report.competitors),
+        "taken_by": [each.name for each in report.taken_by if each.name],
+        "findings": sorted({each.check for each in report.findings}),
+    }
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    def moved(key: str, what: str) -> str:
+        return f"{what}: {Share.of(*old[key])} → {Share.of(*new[key])}." * (old[key] != new[key])
+
+    def added(key: str, before: dict[str, Any], after: dict[str, Any], what: str) -> str:
+        names = [name for name in after[key] if name not in before[key]]
+        return f"{what}: {', '.join(names)}." * bool(names)
+
+    lines = [
+        f"The description changed ({new['tokens'] - old['tokens']:+} tokens)."
+        * (old["description"] != new["description"]),
+        "The requests changed, so the figures are not like for like." * (old["requests"] != new["requests"]),
+        f"It has {count(new['competitors'], 'competitor')}, and had {old['competitors']}."
+        * (old["competitors"] != new["competitors"]),
+        moved("picked", "Picked"),
+        moved("mistaken", "Picked by mistake"),
+        added("taken_by", old, new, "Now taking its requests"),
+        added("taken_by", new, old, "No longer taking its requests"),
+        added("findings", old, new, "Checks that now fail"),
+        added("findings", new, old, "Checks that now pass"),
+    ]
+    return [line for line in lines if line] or ["Nothing changed."]
+
+
+def _current(report: Report) -> Entry:
+    """The skill that a report is on, as it is now."""
+    if draft := Draft.get_or_none(Draft.id == report.subject):
+        return of_draft(draft)
+    if not Path(report.subject).is_absolute():
+        raise ThriceError(f"{report.name} is not on this machine, so it cannot be changed. Copy the description.")
+    return local(read_skill(Path(report.subject)), "")
+
+
+def header_diff(report: Report) -> str:
+    """The suggestion, one sentence to a line."""
+    change = report.suggestion
+    return diff(*("\n".join(sentences(text)) for text in (change.before, change.after))) if change else ""
+
+
+def apply_suggestion(report: Report) -> int | None:
+    """Write the suggested description. Returns the id of the edit, for Undo; a draft gets a revision instead."""
+    if not report.suggestion:
+        raise ThriceError(f"There is no edit to apply to {report.name}.")
+    entry = _current(report)
+    if digest(entry.skill.text) != report.digest:
+        raise ThriceError(f"{report.name} has changed since it was assessed. Nothing was written: assess it again.")
+    if entry.header.description != report.suggestion.before:
+        raise ThriceError(f"The description of {report.name} holds what looks like a secret. Remove it first.")
+    text = with_header(entry.skill.text, description=report.suggestion.after)
+    if entry.draft:
+        from ..draft.revisions import edit
+
+        edit(entry.draft, text)
+        return None
+    from ..skills import edits
+
+    project = Project.select().join(Assessment).where(Assessment.id == report.id).first()
+    proposed = edits.propose(entry.skill, text, "A description that the agent picks more often", project)
+    edits.apply(proposed)
+    return proposed.id

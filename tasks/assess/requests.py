@@ -1,0 +1,132 @@
+"""The requests that a skill is tested on: from a file, or failing all else from its own body."""
+
+import json
+import random
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from ...models.errors import ThriceError
+from .header import MAX_REQUEST, sentences, terms, words
+
+MAX_BYTES = 10_000_000
+MAX_REQUESTS = 20_000
+MAX_BODY = 50_000  # characters sampled
+BULLET = re.compile(r"^(?:[-*•]|\d{1,3}[.)])\s+")
+QUOTATION = re.compile(r"[\"“]([^\"“”\n]{10,160})[\"”]")
+EXAMPLES = re.compile(r"when to use|use when|use cases?|trigger|example (?:request|prompt)", re.IGNORECASE)
+EXCLUSIONS = re.compile(r"\b(?:not|don't|never|avoid|related|see also|references?)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    source: str  # history, file, agent or body
+    owner: str = ""  # the skill that should get it, where that is known
+    missed: bool = False  # the real agent did not load that skill for it
+
+
+@dataclass(frozen=True)
+class Labelled:
+    text: str
+    skill: str = ""
+    wanted: bool = True  # false: this skill must not take it
+
+
+def distinct(requests: Iterable[Request], besides: Iterable[Request] = ()) -> list[Request]:
+    """The first of each wording. Case, punctuation and numbers do not make a request new."""
+    seen, kept = {_wording(each.text) for each in besides}, []
+    for request in requests:
+        if (wording := _wording(request.text)) and wording not in seen:
+            seen.add(wording)
+            kept.append(request)
+    return kept
+
+
+@lru_cache(maxsize=MAX_REQUESTS)
+def _wording(text: str) -> str:
+    return " ".join(word for word in words(text) if not word.removeprefix("v").isdigit())
+
+
+def decoded(content: bytes, name: str) -> str:
+    if len(content) > MAX_BYTES:
+        raise ThriceError(f"{name} is larger than {MAX_BYTES // 10**6} MB. Split it, or take a sample.")
+    try:
+        if b"\0" not in content:
+            return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        pass
+    raise ThriceError(f"{name} is not UTF-8 text. Save it again as UTF-8.")
+
+
+def lines(text: str) -> list[str]:
+    """Only line ends split requests: `str.splitlines` also splits at characters that a pasted request can hold."""
+    found = re.split(r"\r\n?|\n", text)
+    return [" ".join(line.split()) for line in (found if found[-1] else found[:-1])]
+
+
+def read_requests(path: Path) -> list[Labelled]:
+    """One request on each line, or JSON objects with `query` and, optionally, `skill` and `should_trigger`."""
+    with path.open("rb") as file:
+        text = decoded(file.read(MAX_BYTES + 1), str(path))
+    numbered = [(number, line) for number, line in enumerate(lines(text), 1) if line and not line.startswith("# ")]
+    if path.suffix.lower() in (".csv", ".tsv"):
+        raise ThriceError(f"{path} is a table. Save its requests as a .txt file, one on each line.")
+    if re.match(r"\s*\[\s*[\]{\"]", text):
+        found = [_labelled(row, f"{path}, item {number}") for number, row in enumerate(_json(text, path, 1), 1)]
+    elif numbered and re.match(r"\{\s*(?:\"|$)", numbered[0][1]):
+        found = [_labelled(_json(line, path, number), f"{path}, line {number}") for number, line in numbered]
+    else:
+        found = [Labelled(BULLET.sub("", line)[:MAX_REQUEST]) for _, line in numbered]
+    if not 0 < len(found) <= MAX_REQUESTS:
+        raise ThriceError(f"{path} has {len(found):,} requests. It needs 1 to {MAX_REQUESTS:,}, one on each line.")
+    return found
+
+
+def _json(text: str, path: Path, line: int) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ThriceError(f"{path}, line {line + error.lineno - 1} is not valid JSON: {error.msg}.") from error
+    except (RecursionError, ValueError) as error:
+        raise ThriceError(f"{path} holds JSON that is too deep or too large to read.") from error
+
+
+def _labelled(row: Any, place: str) -> Labelled:
+    row = {"query": row} if isinstance(row, str) else row
+    if not isinstance(row, dict) or not isinstance(row.get("query"), str):
+        raise ThriceError(f'{place} has no request. Write it as {{"query": "…"}}.')
+    skill, wanted = row.get("skill") or "", row.get("should_trigger", True)
+    if not isinstance(skill, str) or not isinstance(wanted, bool):
+        raise ThriceError(f"{place}: `skill` must be a name in quotes, and `should_trigger` true or false without.")
+    text = " ".join(row["query"].encode(errors="replace").decode().split())
+    return Labelled(text[:MAX_REQUEST], skill.strip(), wanted)
+
+
+def body_samples(body: str, owner: str, limit: int, seed: int) -> list[Request]:
+    """What in a body is most like a request: its examples of when to use it, and then its other sentences."""
+    ranked: tuple[list[str], list[str]] = [], []
+    for heading, text in _paragraphs(body[:MAX_BODY]):
+        if not EXCLUSIONS.search(heading):
+            examples = bool(EXAMPLES.search(heading))
+            found = (QUOTATION.findall(text) if examples else []) or sentences(text)
+            ranked[not examples].extend(each for each in found if len(terms(each)) >= 3 - examples and len(each) <= 200)
+    for group in ranked:
+        random.Random(seed).shuffle(group)
+    return distinct(Request(text, "body", owner) for group in ranked for text in group)[:limit]
+
+
+def _paragraphs(body: str) -> Iterator[tuple[str, str]]:
+    """Prose outside code blocks and tables, without its markup, and the heading that it is under."""
+    from markdown_it import MarkdownIt
+
+    heading = ""
+    for opening, token in pairwise(MarkdownIt("js-default").disable("inline").parse(body)):
+        if opening.type == "heading_open":
+            heading = token.content
+        elif opening.type == "paragraph_open":
+            yield heading, re.sub(r"[*`]|\[(?:[ x]\])?|\](?:\([^()\s]*\))?", "", token.content)

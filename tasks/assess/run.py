@@ -1,0 +1,120 @@
+"""`assess`: finds what a reference means, analyses it, and records the result. Heavy modules load only when it runs."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ...models.drafts import Draft
+from ...models.errors import NotFoundError, ThriceError
+from ...models.history import Project
+from ..capture.projects import checkout_of, project_here
+from ..draft.agents import Watcher
+from ..jobs import Progress
+from ..skills.files import find_skill, installed_skills
+from .entries import Found, in_folder, line_up, local, of_draft, on_this_machine, parse_link
+from .options import Options
+from .records import history, record
+from .report import Answer, PastRun, Report, weakest_first
+
+
+def assess(
+    skill: str | os.PathLike[str],
+    options: Options | None = None,
+    *,
+    project: Project | None = None,
+    save: bool = True,
+    progress: Progress | None = None,
+    watcher: Watcher | None = None,
+) -> list[Report]:
+    """A report on each skill that `skill` refers to, the weakest first.
+
+    `skill` is a folder, a draft's id or name, an installed skill's name, a GitHub or skills.sh link, or
+    `owner/repo[/skill]`. Nothing leaves the machine unless it is a link, or `options` asks for it.
+    """
+    from .analyse import analyse
+
+    options, progress = options or Options(), progress or (lambda *_: None)
+    found = _picked(_find(os.fspath(skill), project, options, progress), options)
+    first = found.subjects[0]
+    if first.skill.problem and not found.collection:
+        raise ThriceError(f"{first.label or 'The draft'} cannot be assessed. {first.skill.problem}")
+    if first.draft:
+        project = first.draft.candidate.project
+    elif not project:
+        project = (first.skill.folder and project_here(first.skill.folder)) or project_here()
+    root = _holder(first.skill.folder) or _root(project)
+    loaded = {entry.subject: entry.skill for entry in (local(each, "") for each in installed_skills(root)[::-1])}
+    for entry in found.subjects:
+        entry.skill = loaded.get(entry.subject, entry.skill)
+    found.siblings = [entry for entry in found.siblings if not (options.installed and entry.subject in loaded)]
+    reports = analyse(found, project, root, options, progress, watcher)
+    if save:
+        record(reports, project, first.draft)
+    return weakest_first(reports)
+
+
+def route_among(corpus: Sequence[str], requests: Sequence[str]) -> list[Answer]:
+    """Route among the skills in these folders, or with none, the installed ones. It needs no database."""
+    from .router import route
+
+    entries = line_up([], on_this_machine(_root(None), corpus, installed=not corpus))
+    if not (entries or corpus):
+        raise ThriceError("No skill is installed here. Name a folder of skills with --corpus.")
+    answers = route([entry.header for entry in entries], requests)
+    return [Answer(request, *answer) for request, answer in zip(requests, answers, strict=True)]
+
+
+def past_runs(reference: str | None) -> list[PastRun]:
+    """The assessments of what a reference means, without fetching it."""
+    if not reference:
+        return history()
+    if os.path.lexists(path := os.path.expanduser(reference)):  # noqa: PTH111
+        return history(subject=os.path.realpath(path).removesuffix("/SKILL.md"))
+    if link := parse_link(reference):
+        runs = history(subject=f"github.com/{link.repo}")
+        named = "/".join(link.rest[link.tree :])
+        return [run for run in runs if not named or f"/{named}/" in f"{run.subject}/"]
+    draft = Draft.select().where(Draft.id.startswith(reference)).first()
+    return history(reference, draft.id if draft else reference)
+
+
+def _find(reference: str, project: Project | None, options: Options, progress: Progress) -> Found:
+    if os.path.lexists(path := Path(os.path.expanduser(reference))) and reference:  # noqa: PTH111  never raises
+        return in_folder(path)
+    if link := parse_link(reference):
+        from .github import fetch
+
+        return fetch(link, options, progress)
+    if re.fullmatch(r"[^/\\]+", reference):
+        from ..draft.revisions import find_draft
+
+        with suppress(NotFoundError):
+            return Found([local(find_skill(_root(project), reference), "sibling")], [])
+        with suppress(NotFoundError):
+            return Found([of_draft(find_draft(reference))], [])
+    raise NotFoundError(f"There is no folder, installed skill or draft called {reference!r}, and it is not a link.")
+
+
+def _holder(folder: Path | None) -> Path | None:
+    """The project that a skill is installed in."""
+    inside = folder and folder.parent.parent.name in (".claude", ".agents")
+    return folder.parents[2] if folder and inside and folder.parents[2] != Path.home() else None
+
+
+def _root(project: Project | None) -> Path | None:
+    return project.folder if project else checkout_of(Path.cwd()) or Path.cwd()
+
+
+def _picked(found: Found, options: Options) -> Found:
+    """Narrow a collection to the chosen skills. The rest still compete."""
+    first = {entry.label: entry for entry in reversed(found.subjects)}
+    if unknown := [name for name in options.pick if name not in first]:
+        known = ", ".join(sorted({*first, *(entry.label for entry in found.siblings if found.collection)})[:60])
+        raise NotFoundError(f"There is no skill named {unknown[0]!r} to pick. There are: {known}.")
+    if copies := sorted({entry.label for entry in found.subjects if first[entry.label] is not entry}):
+        found.notes.append(f"Several folders are named {', '.join(copies)}. Only the first of each is assessed.")
+    chosen = [entry for entry in reversed(first.values()) if not options.pick or entry.label in options.pick]
+    rest = [entry for entry in first.values() if entry not in chosen]
+    return Found(chosen, [*rest, *found.siblings], found.collection, found.notes)
