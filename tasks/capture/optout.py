@@ -5,7 +5,7 @@ from pathlib import Path
 from peewee import chunked
 
 from ...models import backups
-from ...models.assessments import drop_reports
+from ...models.assessments import Assessment
 from ...models.candidates import Candidate, Pin, Run, find_candidate
 from ...models.database import BATCH, by_prefix, db
 from ...models.derived import Embedding, Task
@@ -24,7 +24,7 @@ from .store import bury, changed
 
 def drop_quotes(project_id: int, candidates: list[str]) -> None:
     """Remove or recompute everything that may quote turns that were removed or scrubbed again."""
-    drop_reports(project_id)
+    Assessment.delete().where(Assessment.project == project_id).execute()
     Job.delete().where((Job.project == project_id) & Job.state.not_in(ACTIVE)).execute()
     for batch in chunked(candidates, BATCH):
         Opinion.delete().where(Opinion.candidate.in_(batch)).execute()
