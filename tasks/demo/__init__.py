@@ -1,5 +1,6 @@
 """The model-written sample history that `thrice demo` runs through the real pipeline."""
 
 from .home import write_demo
+from .story import after_import
 
-__all__ = ["write_demo"]
+__all__ = ["after_import", "write_demo"]

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from standin_models import Api
 
 import support
 from thrice.models.errors import ThriceError
@@ -273,3 +274,14 @@ def test_the_panel_works_without_history_and_shows_a_broken_file(client):
     assert client.post("/install", data={"agent": "claude"}).status_code == 422
     client.post("/install", data={"agent": "codex"})
     assert wiring.watched() == {("codex", None)}
+
+
+def test_a_configured_ollama_model_is_pulled_and_checked(cli, shop, monkeypatch):
+    monkeypatch.setenv("THRICE_JUDGE_MODEL", "judge")
+    with Api() as ollama:
+        monkeypatch.setenv("THRICE_OLLAMA_URL", ollama.url)
+        ollama.pull_events = [{"status": "success"}]
+        assert "Ollama pulls judge" in cli("install").output and not ollama.paths
+        assert "Ollama has judge" in cli("install", "--apply").output and "judge:latest" in ollama.pulled
+    output = cli("install", "--user", "--apply", code=1).output
+    assert "Installed in" in output and "ollama serve" in output

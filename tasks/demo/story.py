@@ -1,0 +1,43 @@
+"""What the sample's developer did in Thrice: installed one skill six weeks ago, and has another in review."""
+
+import os
+import time
+from typing import Any
+
+from ...models.candidates import Candidate
+from ...models.drafts import Draft, Revision
+from ..capture.projects import find_project
+from ..draft import compose, install, revisions
+from ..review.decisions import promote
+from .home import sample_skill
+from .script import DAY
+
+INSTALLED_DAYS_AGO = 42
+QUESTION = {
+    "question": "The runs only cover German and French. What should happen when another locale file is added?",
+    "suggestions": ["Translate every file in src/locales", "Stay with German and French", "Ask me each time"],
+}
+
+
+def _candidate(word: str) -> Candidate:
+    """The storefront's candidate with the most runs whose request has this word."""
+    found = Candidate.select().where(Candidate.project == find_project("storefront"))
+    return max(found, key=lambda each: sum(word in turns[0].prompt.lower() for _, turns in each.runs_with_turns()))
+
+
+def _draft(candidate: Candidate, name: str, at: float, questions: list[dict[str, Any]]) -> Draft:
+    promote(candidate)
+    draft = Draft.create(candidate=candidate, created_at=at)
+    text, findings = revisions.cleaned(sample_skill(name), revisions.sources_of(candidate, draft))
+    revisions.append(draft, text, findings, "A model-written sample", questions=compose.questions(questions))
+    Revision.update(at=at).where(Revision.draft == draft.id).execute()
+    return draft
+
+
+def after_import() -> None:
+    """Call once, after the sample history is imported. Only the dates are set by hand."""
+    then = time.time() - INSTALLED_DAYS_AGO * DAY
+    release = _draft(_candidate("release"), "cut-release", then, [])
+    os.utime(install.accept(release).folder / "SKILL.md", (then, then))
+    Draft.update(installed_at=then).where(Draft.id == release.id).execute()
+    _draft(_candidate("translat"), "translate-strings", time.time() - DAY, [QUESTION])

@@ -1,0 +1,70 @@
+import json
+from dataclasses import replace
+
+import support
+from thrice.models.candidates import Candidate, section
+from thrice.models.drafts import Draft
+from thrice.models.history import Turn
+from thrice.models.records import Aside, Step
+from thrice.tasks.capture.projects import find_project
+from thrice.tasks.demo import after_import, write_demo
+from thrice.tasks.demo.transcripts import write_transcript
+from thrice.tasks.skills import drift, effect, health, usage
+from thrice.tasks.skills.files import installed_skills
+
+
+def test_written_turns_are_read_back_unchanged(cli, home):
+    steps = [
+        Step("Skill", "ship"),
+        Step("Bash", "npm test", "Run the tests", failed=True, error="1 failed", skill="ship"),
+        Step("Bash", "git push", rejected=True),
+        Step("Write", "docs/a.md", detail="# Title"),
+        Step("mcp__linear__list_issues", "open"),
+    ]
+    turns = [support.turn("ship it", *steps, asides=[Aside("", "queued", "not on main", 2)])]
+    turns.append(support.turn("/ship 2", "git push", command="ship", at=support.START + 60))
+    cli("import", write_transcript(home / ".claude", turns, support.repo(), "one"))
+    stored = [turn.exchange() for turn in Turn.select().order_by(Turn.position)]
+    assert [replace(turn, asides=[replace(aside, id="") for aside in turn.asides]) for turn in stored] == turns
+
+
+def test_the_demo_shows_the_whole_story(cli, home):
+    write_demo(home)
+    cli("import")
+    after_import()
+
+    def listed(name, word):
+        found = Candidate.select().where((section() == name) & (Candidate.run_count > 1))
+        runs = ((each, turns) for each in found for _, turns in each.runs_with_turns())
+        return {each.project.name for each, turns in runs if word in turns[0].prompt.lower()}
+
+    assert listed("ready", "comments") == {"storefront", "orders-api"}
+    assert listed("ready", "deck") == listed("ready", "status report") == {"team-notes"}
+    assert listed("ready", "migration") == listed("ready", "seed") == {"orders-api"}
+    assert listed("covered", "/open-pr") == listed("collecting", "lighthouse") == {"storefront"}
+    assert not listed("ready", "safari")
+
+    shop = find_project("storefront")
+    trails = {trail.skill.name: trail for trail in usage.trails(installed_skills(shop.folder), shop)}
+    release = trails["cut-release"]
+    with_skill = usage.runs_with(release)
+    assert len(release.uses) == 5 and {use.typed for use in release.uses} == {True, False}
+    assert "out the door" in " ".join(miss.prompt for miss in usage.trail_misses(release))
+    assert any(saved > 0 for saved in effect.effect(release, with_skill).saved().values())
+    drifted = drift.drift(release, with_skill)
+    assert "source maps" in drifted.corrections[0] and any("sentry-cli" in step.action for step in drifted.steps)
+    assert [name for name, trail in trails.items() if health.idle_days(trail, shop)] == ["accessibility-pass"]
+    [missing] = health.findings(trails["retire-flag"].skill, health.Machine(shop.folder))
+    assert "shopflags" in missing.message
+    waiting = Draft.get(Draft.name == "translate-strings")
+    assert waiting.latest().questions and not waiting.folder
+    assert not [finding for draft in Draft.select() for finding in draft.latest().findings]
+
+
+def test_writing_the_demo_again_adds_no_turn(cli, home):
+    counts = []
+    for _ in range(2):
+        write_demo(home)
+        cli("import")
+        counts.append(sum(len(task["prompts"]) for task in json.loads(cli("export").stdout)["tasks"]))
+    assert counts[0] == counts[1] > 50
