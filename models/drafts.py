@@ -21,13 +21,13 @@ class Draft(Table):
 
     installed_path = TextField(default="")  # the skill's folder; empty until accepted, and kept if it is deleted
     installed_at = FloatField(null=True)  # the first install
-    pending_path = TextField(default="")  # the folder that an unfinished install was about to make
     digests = json_field(dict)  # for each SKILL.md that Thrice may replace, its SHA-256 and its revision's number
 
     @property
     def folder(self) -> Path | None:
         """Where the skill is installed, if it is still there."""
-        return Path(self.installed_path) if Path(self.installed_path or "/", "SKILL.md").is_file() else None
+        folder = Path(self.installed_path)
+        return folder if self.installed_path and (folder / "SKILL.md").is_file() else None
 
     def latest(self) -> "Revision | None":
         return Revision.select().where(Revision.draft == self.id).order_by(Revision.number.desc()).first()
@@ -44,5 +44,6 @@ class Revision(Table):
     text = TextField()  # the whole SKILL.md
     questions = json_field(list)  # the open ones: question, suggestions, and an answer that is not yet folded in
     summary = TextField(default="")  # how it came about
+    instruction = TextField(default="")  # what the person asked the agent to change
     answers = json_field(list)  # the questions that it settled, with their answers
     findings = json_field(list)  # level (problem, warning or fixed) and message

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from ..capture.scrub import scrub
-from ..skills.files import FRONTMATTER, parse_skill, render_skill
+from ..skills.files import FRONTMATTER, normalised, parse_skill, render_skill
 
 # Frontmatter that only describes a skill. Any other key may grant tools, add hooks or change the model.
 PLAIN_KEYS = {"name", "description", "license", "compatibility", "metadata", "version"}
@@ -72,8 +72,8 @@ def as_read(text: str) -> str:
 def vet(text: str, before: str = "") -> tuple[str, list[str]]:
     """The text without secrets, home paths or powers that `before` lacked, and a sentence for each change."""
     findings: list[str] = []
-    before = before.removeprefix("\ufeff").replace("\r\n", "\n")
-    text = _private(text.replace("\r\n", "\n"), before, findings)
+    before = normalised(before)
+    text = _private(normalised(text), before, findings)
     text = _inert(_plain_header(text, before, findings), before, findings)
     return text, list(dict.fromkeys(findings))
 

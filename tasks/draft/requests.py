@@ -1,0 +1,89 @@
+"""What the agent is sent to write or change a draft. A preview and the real call share this code."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from ...models.candidates import Candidate
+from ...models.drafts import Draft, Revision
+from ...models.errors import ThriceError
+from ...models.history import ProjectPath
+from ..skills.files import installed_skills, parse_skill
+from .agents import destination
+from .agents.base import Question
+from .checks import as_read
+from .evidence import BUDGET, cut, gather
+from .prompts import draft_question, revise_question
+from .revisions import MAX_TEXT, MAX_TYPED, current, sources_of
+from .sources import Sources
+
+MOST_SKILLS = 30
+
+
+@dataclass(frozen=True)
+class Request:
+    question: Question
+    sources: Sources
+    base: Revision | None  # the latest revision when it was made
+    answers: list[dict[str, str]]  # those that it folds in
+
+    def preview(self) -> dict[str, Any]:
+        """Exactly what would be sent, and to whom."""
+        asked = self.question
+        sent = {"system": asked.system, "prompt": asked.prompt, "shape": json.dumps(asked.schema)}
+        return {"to": destination(), "tokens": asked.tokens, "runs": len(self.sources.runs), **sent}
+
+
+def answered(questions: list[dict[str, Any]]) -> list[dict[str, str]]:
+    return [{"question": each["question"], "answer": each["answer"]} for each in questions if each["answer"]]
+
+
+def local_sources(candidate: Candidate, draft: Draft | None, *told: str) -> Sources:
+    """The sources, with the project's own folders written as `.`, so that no skill depends on where it is."""
+    sources = sources_of(candidate, draft, *told)
+    aliases = ProjectPath.select().where(ProjectPath.project == candidate.project_id)
+    folders = sorted({candidate.project.path, *(alias.path for alias in aliases)} - {"", "/"}, key=len, reverse=True)
+    if folders:
+        inside = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, folders))})(?![\w.-])")
+        for step in (step for turns in sources.runs for turn in turns for step in turn.steps):
+            step.target, step.error = inside.sub(".", step.target), inside.sub(".", step.error)
+    return sources
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value}
+
+
+def for_draft(candidate: Candidate, draft: Draft | None, note: str, timeout: int | None = None) -> Request:
+    sources = local_sources(candidate, draft, note)
+    if not (sources.runs or candidate.description):
+        raise ThriceError("This candidate has no runs left and no description, so there is nothing to draft from.")
+    revisions = draft.revisions() if draft else []
+    answers = answered(revisions[-1].questions) if revisions else []
+    own = draft.name if draft else ""
+    others = [skill.name for skill in installed_skills(candidate.project.folder) if skill.name != own]
+    given = _given(
+        title=cut(candidate.name, 200),
+        description=cut(candidate.description, 2 * MAX_TYPED),
+        **gather(sources.runs),
+        other_skills=[cut(name, 64) for name in others[-MOST_SKILLS:]],
+        answers=[each for revision in revisions for each in revision.answers] + answers,
+        note=note,
+    )
+    return Request(draft_question(given, timeout), sources, revisions[-1] if revisions else None, answers)
+
+
+def for_change(draft: Draft, instruction: str, answers: list[dict[str, str]], timeout: int | None = None) -> Request:
+    base, candidate = current(draft), draft.candidate
+    skill = parse_skill(base.text)
+    sources = local_sources(candidate, draft, instruction, *(each["answer"] for each in answers))
+    given = _given(
+        description=cut(candidate.description, 2 * MAX_TYPED),
+        note=draft.note,
+        evidence=gather(sources.runs, BUDGET // 2),
+        skill={"name": draft.name, "description": skill.description, "body": cut(as_read(skill.body), MAX_TEXT)},
+        answers=answers,
+        instruction=instruction,
+    )
+    return Request(revise_question(given, timeout), sources, base, answers)

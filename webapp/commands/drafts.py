@@ -1,0 +1,315 @@
+"""Drafting, reading, changing and installing a skill."""
+
+import re
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from ..terminal import (
+    apply_option,
+    command,
+    dry_run,
+    json_option,
+    print_diff,
+    print_json,
+    print_table,
+    progress,
+    project_option,
+    say,
+)
+
+if TYPE_CHECKING:
+    from ...models.drafts import Draft
+    from ...tasks.draft.workflow import Plan
+
+LETTERS = ("a", "b", "c")
+COLOURS = {"problem": "red", "warning": "yellow"}
+NEXT = {
+    "questions": 'Answer with `thrice answer {} 1=a 2="your own words" --apply`.',
+    "problems": "Fix it with `thrice revise {} --edit`.",
+    "review": "Install it with `thrice accept {} --apply`.",
+    "update": "Update the installed skill with `thrice accept {} --apply`.",
+    "changed": "Take the changes into the draft with `thrice revise {} --from-installed`.",
+    "writing": "Stop the agent with `thrice drafts {} --cancel`.",
+}
+
+timeout_option = click.option(
+    "--timeout", type=click.IntRange(1, 86400), metavar="SECONDS", help="Default: the `draft_timeout` setting, 900."
+)
+
+
+def _one_of(**chosen: object) -> None:
+    if len(given := [name for name, value in chosen.items() if value is not None and value is not False]) > 1:
+        raise click.UsageError(f"Choose one of {' and '.join(given)}.")
+
+
+def _show(draft: "Draft", as_json: bool, as_diff: bool = False) -> None:
+    from ...models.wording import ago
+    from ...tasks.draft.revisions import changes
+    from ...tasks.draft.status import cost, status
+
+    now, revisions = status(draft), draft.revisions()
+    plain = now.plain()
+    if as_json:
+        history = [{"number": each.number, "at": each.at, "summary": each.summary} for each in revisions]
+        return print_json(plain | {"text": now.revision.text if now.revision else "", "revisions": history})
+    if now.revision and as_diff:
+        print_diff(changes(now.revision))
+    elif now.revision:
+        say(now.revision.text.rstrip())
+    say(f"\nDraft {draft.id}: {now.title} ({now.label.lower()})", bold=True)
+    for each in revisions:
+        say(f"  Revision {each.number}, {ago(each.at)}: {each.summary}")
+    for each in plain["findings"]:
+        say(f"{each['level'].capitalize()}: {each['message']}", fg=COLOURS.get(each["level"]))
+    for number, each in enumerate(plain["questions"], 1):
+        say(f"\n{number}. {each['question']}", bold=True)
+        for letter, suggestion in zip(LETTERS, each["suggestions"], strict=False):
+            say(f"   {letter}) {suggestion}")
+        if each["answer"]:
+            say(f"   Your answer, not yet folded in: {each['answer']}")
+    facts = {
+        "The agent declined: ": draft.declined,
+        "The last call did not finish: ": plain["error"],
+        "Installed in ": plain["installed"],
+        "Cost of ": draft.calls and cost(draft.calls),
+    }
+    lines = [f"{label}{value}" for label, value in facts.items() if value]
+    say("\n".join(["", *lines, NEXT.get(now.state, "").format(draft.id)]).rstrip())
+
+
+def _call(plan: "Plan", apply: bool, as_json: bool) -> None:
+    if apply:
+        with progress() as watcher:
+            draft = plan.run(watcher)
+        return _show(draft, as_json, as_diff="fresh" not in plan.args and not draft.declined)
+    preview = plan.request.preview()
+    if as_json:
+        return print_json(preview)
+    for title, key in (("Instructions", "system"), ("Message", "prompt"), ("Shape of the answer", "shape")):
+        say(f"{title}:", bold=True)
+        say(f"{preview[key]}\n")
+    say(f"This would be sent to {preview['to']}: about {preview['tokens']:,} tokens.", bold=True)
+    dry_run()
+
+
+@command()
+@click.argument("candidate")
+@click.option("--note", help="What the agent should know or stress. Default: the last note.")
+@timeout_option
+@apply_option
+@json_option
+def draft(candidate: str, note: str | None, timeout: int | None, apply: bool, as_json: bool) -> None:
+    """Have your agent draft a skill from a candidate's runs.
+
+    Without --apply, this prints exactly what would be sent.
+    """
+    from ...tasks.draft.revisions import candidate_for
+    from ...tasks.draft.workflow import plan_draft
+
+    _call(plan_draft(candidate_for(candidate), note, timeout), apply, as_json)
+
+
+@command()
+@click.argument("candidate")
+@json_option
+def scaffold(candidate: str, as_json: bool) -> None:
+    """Write a draft from a candidate's shared steps, with no model."""
+    from ...tasks.draft import workflow
+    from ...tasks.draft.revisions import candidate_for
+
+    _show(workflow.scaffold(candidate_for(candidate)), as_json)
+
+
+def _list(project: str | None, as_json: bool) -> None:
+    from ...models.wording import ago
+    from ...tasks.capture.projects import choose_project
+    from ...tasks.draft.status import statuses
+
+    found = statuses(choose_project(project))
+    if as_json:
+        print_json([each.plain() for each in found])
+    elif found:
+        rows = ((e.draft.id, e.title, e.draft.candidate.project.name, e.label, ago(e.updated_at)) for e in found)
+        print_table(("Id", "Skill", "Project", "State", "Changed"), rows)
+    else:
+        say("No drafts yet. Pick a candidate from `thrice review`, then run `thrice draft ID`.")
+
+
+@command()
+@click.argument("reference", metavar="[DRAFT]", required=False)
+@click.option("--revision", type=int, metavar="N", help="Print only this revision's SKILL.md.")
+@click.option("--diff", "as_diff", is_flag=True, help="Print what the latest revision, or --revision, changed.")
+@click.option("--log", is_flag=True, help="Print the log of the last call to the agent.")
+@click.option("--cancel", is_flag=True, help="Stop the agent.")
+@click.option("--discard", is_flag=True, help="Delete the draft and its revisions, with --apply. Its skill stays.")
+@project_option
+@apply_option
+@json_option
+def drafts(
+    reference: str | None,
+    revision: int | None,
+    as_diff: bool,
+    log: bool,
+    cancel: bool,
+    discard: bool,
+    project: str | None,
+    apply: bool,
+    as_json: bool,
+) -> None:
+    """List the drafts, or show one by its id, its name or its candidate's id."""
+    from ...tasks import jobs
+    from ...tasks.draft import revisions, workflow
+
+    _one_of(**{"--revision or --diff": as_diff or revision, "--log": log, "--cancel": cancel, "--discard": discard})
+    jobs.recover()
+    if reference is None:
+        if revision is not None or as_diff or log or cancel or discard:
+            raise click.UsageError("Say which draft.")
+        return _list(project, as_json)
+    draft = revisions.find_draft(reference)
+    if log:
+        job = workflow.last_job(draft)
+        result, text = {"state": job.state, "message": job.message, "log": job.log}, job.log + job.message
+    elif cancel:
+        workflow.cancel(draft)
+        result, text = {"cancelled": draft.id}, "Cancelled. The note, answers and earlier revisions are kept."
+    elif discard:
+        if apply:
+            workflow.discard(draft)
+        result = {"id": draft.id, "discarded": apply}
+        text = f"Discarded draft {draft.id}." if apply else f"Add --apply to delete draft {draft.id} and its revisions."
+    elif as_diff or revision is not None:
+        shown = revisions.current(draft) if revision is None else revisions.numbered(draft, revision)
+        result, text = {"number": shown.number, "text": shown.text, "diff": revisions.changes(shown)}, shown.text
+        if as_diff and not as_json:
+            return print_diff(revisions.changes(shown))
+    else:
+        return _show(draft, as_json)
+    return print_json(result) if as_json else say(text.rstrip())
+
+
+def _given(draft: "Draft", answers: tuple[str, ...]) -> dict[int, str]:
+    from ...tasks.draft.revisions import current
+
+    questions, given = dict(enumerate(current(draft).questions, 1)), {}
+    for each in answers:
+        if not (match := re.fullmatch(r"(\d{1,3})=(.+)", each, re.DOTALL)):
+            raise click.UsageError(f'Write each answer as 1=a or 1="your own words", not {each!r}.')
+        number, text = int(match[1]), match[2].strip()
+        offered = dict(zip(LETTERS, questions.get(number, {}).get("suggestions", []), strict=False))
+        if number in questions and len(text) == 1 and text.isalpha() and text.isascii() and text.lower() not in offered:
+            raise click.UsageError(f"Question {number} has no suggestion {text}.")
+        given[number] = offered.get(text.lower(), text)
+    return given
+
+
+@command()
+@click.argument("reference", metavar="DRAFT")
+@click.argument("answers", metavar="[N=ANSWER]...", nargs=-1)
+@click.option("--as-written", is_flag=True, help="Add the answers to the skill as they are, with no model.")
+@timeout_option
+@apply_option
+@json_option
+def answer(
+    reference: str, answers: tuple[str, ...], as_written: bool, timeout: int | None, apply: bool, as_json: bool
+) -> None:
+    """Answer a draft's open questions, and have the agent fold the answers in.
+
+    An answer is a suggestion's letter (1=b) or your own words (2="only from main").
+    """
+    from ...tasks.draft import revisions, workflow
+
+    draft = revisions.find_draft(reference)
+    if not (answers or apply or as_written or any(each["answer"] for each in revisions.current(draft).questions)):
+        _show(draft, as_json)
+    elif as_written:
+        workflow.add_answers(draft, _given(draft, answers))
+        _show(draft, as_json, as_diff=True)
+    else:
+        _call(workflow.plan_answers(draft, _given(draft, answers), timeout), apply, as_json)
+
+
+def _read(file: BinaryIO) -> str:
+    from ...tasks.draft.revisions import MAX_TEXT
+
+    try:
+        return file.read(4 * MAX_TEXT + 4).decode()
+    except UnicodeDecodeError as error:
+        raise click.ClickException("That file is not UTF-8 text. Save it again as UTF-8.") from error
+
+
+@command()
+@click.argument("reference", metavar="DRAFT")
+@click.argument("instruction", required=False)
+@click.option("--edit", is_flag=True, help="Edit the text yourself, in $EDITOR.")
+@click.option("--file", type=click.File("rb"), help="Take the whole SKILL.md from this file; - reads stdin.")
+@click.option("--restore", type=int, metavar="N", help="Go back to this revision.")
+@click.option("--from-installed", is_flag=True, help="Take the installed file, with the changes made to it.")
+@timeout_option
+@apply_option
+@json_option
+def revise(
+    reference: str,
+    instruction: str | None,
+    edit: bool,
+    file: BinaryIO | None,
+    restore: int | None,
+    from_installed: bool,
+    timeout: int | None,
+    apply: bool,
+    as_json: bool,
+) -> None:
+    """Change a draft: give the agent an instruction, or give the text yourself.
+
+    Only an instruction spends tokens, and needs --apply. Every revision is kept.
+    """
+    from ...tasks.draft import install, revisions, workflow
+
+    ways = {"--edit": edit, "--file": file, "--restore": restore, "--from-installed": from_installed}
+    _one_of(INSTRUCTION=instruction, **ways)
+    draft = revisions.find_draft(reference)
+    before = draft.latest()
+    if edit:
+        text = revisions.current(draft).text
+        revisions.edit(draft, click.edit(text, extension=".md") or text)
+    elif file:
+        revisions.edit(draft, _read(file))
+    elif restore is not None:
+        revisions.restore(draft, restore)
+    elif from_installed:
+        install.take_installed(draft)
+    else:
+        return _call(workflow.plan_revision(draft, instruction or "", timeout), apply, as_json)
+    if draft.latest() == before and not as_json:
+        return say("Nothing changed.")
+    _show(revisions.find_draft(draft.id), as_json, as_diff=True)
+
+
+@command()
+@click.argument("reference", metavar="DRAFT")
+@click.option("--user", is_flag=True, help="Install it just for you, in every project.")
+@click.option("--agent", type=click.Choice(["claude", "codex", "gemini"]), help="Who loads it. Default: claude.")
+@apply_option
+@json_option
+def accept(reference: str, user: bool, agent: str | None, apply: bool, as_json: bool) -> None:
+    """Install a draft as a skill of its project, or update the installed skill."""
+    from ...tasks.draft import install, revisions
+
+    draft = revisions.find_draft(reference)
+    todo = (install.accept if apply else install.plan)(draft, user, agent)
+    findings, path = revisions.current(draft).findings, todo.folder / "SKILL.md"
+    if as_json:
+        done = {"action": todo.action, "applied": apply, "path": path, "revision": todo.revision}
+        return print_json(done | {"diff": todo.diff, "findings": findings})
+    if todo.action == "none":
+        return say(f"{path} is up to date.")
+    if not apply:
+        print_diff(todo.diff) if todo.old else say(todo.text)
+    for each in findings:
+        if each["level"] == "warning":
+            say(f"Warning: {each['message']}", fg="yellow")
+    if apply:
+        return say(f"{'Updated' if todo.old else 'Installed'} {path}.")
+    say(f"This would {todo.action} {path}.", bold=True)
+    dry_run()

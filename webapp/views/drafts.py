@@ -1,0 +1,154 @@
+"""Drafts: what will be sent, the draft itself, its revisions, and installing it."""
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from ...models.candidates import find_candidate
+from ...models.drafts import Draft
+from ...tasks.draft import install, revisions, status, workflow
+from ...tasks.draft.agents.base import count_tokens
+from ...tasks.draft.checks import as_read, without_home
+from ...tasks.skills.files import parse_skill
+from ..pages import notify, open_project, use_project
+
+blueprint = Blueprint("drafts", __name__)
+
+
+def _open(draft_id: str) -> Draft:
+    draft = revisions.find_draft(draft_id)
+    use_project(draft.candidate.project)
+    return draft
+
+
+def _to(draft: Draft) -> ResponseReturnValue:
+    return redirect(url_for("drafts.show", draft_id=draft.id), 303)
+
+
+def _preview(plan: workflow.Plan) -> ResponseReturnValue:
+    return render_template("drafts/preview.html", preview=plan.request.preview(), asked="open" in request.args)
+
+
+def _answers() -> dict[int, str]:
+    """The person's own words, else the suggestion that they picked."""
+    numbers = range(1, len(request.form.getlist("question")) + 1)
+    return {n: request.form.get(f"own-{n}", "").strip() or request.form.get(f"answer-{n}", "") for n in numbers}
+
+
+@blueprint.get("/p/<int:project_id>/drafts")
+def index(project_id: int) -> ResponseReturnValue:
+    project = open_project(project_id)
+    found, waiting = status.statuses(project), status.undrafted(project)
+    return render_template("drafts/index.html", project=project, found=found, waiting=waiting)
+
+
+@blueprint.get("/candidates/<candidate_id>/draft")
+def new(candidate_id: str) -> ResponseReturnValue:
+    candidate = find_candidate(candidate_id)
+    use_project(candidate.project)
+    if (draft := revisions.draft_of(candidate)) and "again" not in request.args:
+        return _to(draft)
+    plan = workflow.plan_draft(candidate)
+    return render_template("drafts/new.html", candidate=candidate, plan=plan, preview=plan.request.preview())
+
+
+@blueprint.post("/candidates/<candidate_id>/draft")
+def create(candidate_id: str) -> ResponseReturnValue:
+    plan = workflow.plan_draft(find_candidate(candidate_id), request.form.get("note"))
+    return _preview(plan) if "preview" in request.args else _to(plan.submit())
+
+
+@blueprint.post("/candidates/<candidate_id>/scaffold")
+def scaffold(candidate_id: str) -> ResponseReturnValue:
+    return _to(workflow.scaffold(find_candidate(candidate_id)))
+
+
+@blueprint.get("/drafts/<draft_id>")
+def show(draft_id: str) -> ResponseReturnValue:
+    draft = _open(draft_id)
+    now = status.status(draft)
+    text = now.revision.text if now.revision else ""
+    return render_template(
+        "drafts/show.html",
+        draft=draft,
+        now=now,
+        skill=parse_skill(as_read(text)),
+        tokens=count_tokens(text),
+        cost=status.cost(draft.calls),
+        history=draft.revisions()[::-1],
+        changes=revisions.changes,
+        installed=install.installed_number(draft),
+        installed_changes=install.installed_changes(draft),
+        destinations=install.destinations(draft),
+        short=without_home,
+    )
+
+
+@blueprint.get("/drafts/<draft_id>/revisions/<int:number>")
+def revision(draft_id: str, number: int) -> ResponseReturnValue:
+    draft = _open(draft_id)
+    shown, last = revisions.numbered(draft, number), revisions.current(draft).number
+    return render_template("drafts/revision.html", draft=draft, shown=shown, last=last, diff=revisions.changes(shown))
+
+
+@blueprint.post("/drafts/<draft_id>/revisions/<int:number>/restore")
+def restore(draft_id: str, number: int) -> ResponseReturnValue:
+    revisions.restore(draft := _open(draft_id), number)
+    notify(f"Restored revision {number}.")
+    return _to(draft)
+
+
+@blueprint.post("/drafts/<draft_id>/answers")
+def answer(draft_id: str) -> ResponseReturnValue:
+    draft = _open(draft_id)
+    workflow.check_questions(draft, request.form.getlist("question"))
+    if "as-written" in request.form and "preview" not in request.args:
+        workflow.add_answers(draft, _answers())
+        return _to(draft)
+    plan = workflow.plan_answers(draft, _answers())
+    return _preview(plan) if "preview" in request.args else _to(plan.submit())
+
+
+@blueprint.post("/drafts/<draft_id>/revise")
+def revise(draft_id: str) -> ResponseReturnValue:
+    plan = workflow.plan_revision(_open(draft_id), request.form.get("instruction", ""))
+    return _preview(plan) if "preview" in request.args else _to(plan.submit())
+
+
+@blueprint.get("/drafts/<draft_id>/edit")
+def editor(draft_id: str) -> ResponseReturnValue:
+    draft = _open(draft_id)
+    return render_template("drafts/edit.html", draft=draft, revision=revisions.current(draft))
+
+
+@blueprint.post("/drafts/<draft_id>/edit")
+def edit(draft_id: str) -> ResponseReturnValue:
+    draft = _open(draft_id)
+    last = revisions.current(draft).number
+    saved = revisions.edit(draft, request.form.get("text", "")).number
+    overtaken = f" Revision {last} arrived while you were editing; it is kept in the history."
+    meanwhile = request.form.get("revision", last, type=int) != last
+    notify("Nothing changed." if saved == last else f"Saved revision {saved}.{overtaken * meanwhile}")
+    return _to(draft)
+
+
+@blueprint.post("/drafts/<draft_id>/take-installed")
+def take_installed(draft_id: str) -> ResponseReturnValue:
+    notify(f"The installed file is now revision {install.take_installed(draft := _open(draft_id)).number}.")
+    return _to(draft)
+
+
+@blueprint.post("/drafts/<draft_id>/accept")
+def accept(draft_id: str) -> ResponseReturnValue:
+    draft = _open(draft_id)
+    scope, _, agent = request.form.get("place", "").partition(":")
+    done = install.accept(draft, scope == "user", agent or None, request.form.get("revision", type=int))
+    notify(f"{'Updated' if done.old else 'Installed'} {without_home(str(done.folder))}.")
+    return _to(draft)
+
+
+@blueprint.post("/drafts/<draft_id>/discard")
+def discard(draft_id: str) -> ResponseReturnValue:
+    draft = _open(draft_id)
+    workflow.discard(draft)
+    notify("Discarded the draft.")
+    return redirect(url_for("drafts.index", project_id=draft.candidate.project_id), 303)
