@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+import installing
 from thrice.models.database import db
 from thrice.webapp import create_app, security
 from thrice.webapp.cli import main
@@ -61,3 +62,14 @@ def client():
     client = create_app({"TESTING": True}).test_client()
     client.get(f"/?token={security.token()}")
     return client
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    return installing.build_wheel(tmp_path_factory.mktemp("build"))
+
+
+@pytest.fixture(scope="session")
+def installed(wheel, tmp_path_factory):
+    """The bin folder of an environment that has the wheel installed."""
+    return installing.install(wheel, tmp_path_factory.mktemp("installed") / "env")
