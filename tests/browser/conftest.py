@@ -4,8 +4,6 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -23,13 +21,8 @@ def browser():
         yield playwright.chromium.launch(executable_path=found, args=["--disable-gpu", "--disable-quic"])
 
 
-@pytest.fixture(scope="session")
-def thrice_command():
-    return str(Path(sys.executable).with_name("thrice"))
-
-
 @pytest.fixture
-def serve(browser, thrice_command):
+def serve(browser, installed):
     """serve() starts `thrice web` on the test's scratch home, and returns a signed-in page."""
     servers, problems = [], []
     context = browser.new_context(viewport={"width": 1280, "height": 860})
@@ -37,7 +30,7 @@ def serve(browser, thrice_command):
     def start(*args):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        command = [thrice_command, *(args or ["web"]), "--port", str(port), "--no-browser"]
+        command = [installed / "thrice", *(args or ["web"]), "--port", str(port), "--no-browser"]
         servers.append(server := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         url = next(word for line in server.stdout for word in line.split() if word.startswith("http://"))
         page = context.new_page()
