@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from pathlib import Path
 
 from peewee import chunked
 
@@ -10,6 +11,7 @@ from ...models.database import BATCH, db
 from ...models.drafts import Draft
 from ...models.errors import NotFoundError, ThriceError
 from ...models.history import Project, Turn
+from ..capture.projects import find_project, is_excluded, project_at, root_of
 from ..capture.scrub import scrub
 from ..capture.store import bury
 from .undo import EVERY_COLUMN, OWNED, deciding
@@ -34,7 +36,7 @@ def _current(candidates: list[Candidate]) -> list[Candidate]:
 def _typed(text: str, noun: str, longest: int) -> str:
     text = text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n").lstrip("\ufeff").strip()
     if len(text) > longest:
-        raise ThriceError(f"The {noun} has {len(text):,} characters. Shorten it to {longest:,} or fewer.")
+        raise ThriceError(f"The {noun} is too long. Shorten it to {longest:,} characters or fewer.")
     return scrub(text)
 
 
@@ -186,6 +188,19 @@ def from_span(ends: list[Turn], name: str = "") -> Decision:
         if same := Pin.get_or_none(Pin.exact & (Pin.turns == [turn.uuid for turn in turns])):
             raise ThriceError(f"These turns are already a run of “{same.candidate.label}” ({same.candidate_id}).")
         return _create("span", ends[0].session.project_id, turns, origin="manual", name=name)
+
+
+def project_for(reference: str | None) -> Project:
+    """The project that a description goes to: by name or folder, the current one by default. It may be new."""
+    folder = Path(reference or ".").expanduser()
+    try:
+        return find_project(reference or str(folder.resolve()))
+    except NotFoundError:
+        if not folder.is_dir():
+            raise
+    if is_excluded(root := root_of(folder)):
+        raise ThriceError(f"{root} is excluded. Name another project with --project.")
+    return project_at(root)
 
 
 def add_description(project: Project, text: str, name: str = "") -> Decision:

@@ -18,6 +18,8 @@ SECTIONS = ("ready", "promoted", "collecting", "ignored", "covered")
 TO_REVIEW = SECTIONS[:2]
 SHOWN = [field for field in Candidate._meta.sorted_fields if field is not Candidate.vector]
 
+Entry = dict[str, Any]
+
 
 def _matching(query: Any, project: Project | None, words: Sequence[str]) -> Any:
     if project:
@@ -49,14 +51,14 @@ def candidates(
     words: Sequence[str] = (),
     limit: int | None = None,
     offset: int = 0,
-) -> list[dict[str, Any]]:
+) -> list[Entry]:
     """Entries by section, best first. `words` must all be in the title or name."""
     return entries([each for (each,) in _ordered(project, sections, words).limit(limit).offset(offset).tuples()])
 
 
-def entries(ids: list[str]) -> list[dict[str, Any]]:
+def entries(ids: list[str]) -> list[Entry]:
     """Candidates as plain data, which pages show and `--json` prints."""
-    found: dict[str, dict[str, Any]] = {}
+    found: dict[str, Entry] = {}
     for batch in chunked(ids, BATCH):
         columns = [*SHOWN, section().alias("section"), Project.name.alias("project_name")]
         for row in Candidate.select(*columns).join(Project).where(Candidate.id.in_(batch)).dicts():
@@ -87,7 +89,7 @@ def _waiting(row: dict[str, Any]) -> str:
     return f"{count(missing, 'more run')} to go" if missing > 0 else "Looks like a one-off, or part of a larger job"
 
 
-def _entry(row: dict[str, Any]) -> dict[str, Any]:
+def _entry(row: dict[str, Any]) -> Entry:
     return {
         "id": row["id"],
         "title": row["name"] or row["title"],

@@ -6,31 +6,48 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...models.records import Exchange
-from ..fold.prompts import is_confirmation, own_words
+from ..fold.prompts import MAX_PROMPT, is_confirmation, own_words
 
 LONGEST = 72  # columns; a Chinese or Japanese character takes two
 MOST_SENTENCES = 6  # of one prompt
 MOST_PROMPTS = 3  # of one run
+LEAST_SHARE = 0.25  # of the other runs, that must use a word of the title
 
 WIDE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 WIDE_CHARACTER = re.compile(f"[{WIDE}]")
 TOKEN = re.compile(rf"(?=([{WIDE}]{{2}}))|([^\W\d_{WIDE}]{{2,}})")
 SENTENCE_END = re.compile(r"(?<=[^\s\d][.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])|\.{2,}\s*")
 CLAUSE_END = re.compile(r"[,;:]\s+|[，；：、]|\s[-–—]+>?\s")
+BREAK = "¶"
+PARAGRAPH = re.compile(r"\n[ \t]*\n|\n(?=#)")
+BULLET = re.compile(r"\\?\n[ \t]*[-*•] ")
 LEAD_IN = re.compile(
     r"^(?:[\s,.:;!#>*•，、。-]+|\d{1,2}[.)]\s"
-    r"|(?:ok(?:ay)?|yes|yeah|yep|sure|great|good(?=[,.!])|nice(?=[,.!])|cool|perfect|thanks|alright|hey|hi|so|and|also"
-    r"|but|now|then|next(?=,)|first(?=,)|just|please|pls|let'?s|let us|go ahead(?: and)?|time to|help me(?: to)?|plan:"
-    r"|(?:can|could|would|will) (?:you|we|u)|(?:i|we)(?:'d like| would like| want| need)(?: you)? to|i wanna"
-    r"|(?:i think )?(?:we|you) should)(?![\w'-])"
+    r"|(?:ok(?:ay)?|yes|yeah|yep|sure|great|(?:looks |sounds )?good(?=[,.!])|nice(?=[,.!])|cool|perfect"
+    r"|thanks|alright|hey|hi|so|and|also|but|now|then|next(?=,)|first(?=,)|just|please|pls|let'?s|let us|plan:"
+    r"|go ahead(?: and)?|time to|help me(?: to)?|(?:i think )?(?:we|you) should|i wanna"
+    r"|(?:can|could|would|will) (?:you|we|u)|(?:i|we)(?:'d like| would like| want| need)(?: you)? to)(?![\w'-])"
     r"|[请請](?!求)|[帮幫](?:我|忙)|麻[烦煩]你?|好的|然[后後]|[现現]在|先(?=[帮幫])|では|じゃあ|それでは|次に)+",
     re.IGNORECASE,
 )
 LEAD_OUT = re.compile(
-    r"(?:[\s,.:;!\\，。！：、]|\b(?:please|pls|thanks|for me|now)\b|ください|下さい|(?:を?お願い)(?:します)?|[吧啊]|[谢謝]{2})+$",
+    r"(?:[\s,.:;!\\，。！：、]|\b(?:please|pls|thanks|for me|(?:for )?now)\b"
+    r"|ください|下さい|を?お願い(?:します)?|[吧啊]|[谢謝]{2})+$",
     re.IGNORECASE,
 )
-URL = re.compile(r"https?://(?:www\.)?([^\s/]+)\S*")
+POLITE = re.compile(r"\b(?:can|could|would|will) (?:you|we|u)\b|\blet'?s\b|\bplease\b|[请請帮幫]", re.I)
+ORDER = re.compile(
+    r"(?:add|address|analy[sz]e|audit|build|bump|check|clean|commit|compare|convert|create|cut|debug|delete|deploy"
+    r"|do an?|draft|export|file an?|find|fix|generate|implement|investigate|look|make|merge|migrate|move|open|plan"
+    r"|prepare|propose|publish|push|read|rebase|refactor|release|remove|rename|resolve|review|run|send|set up"
+    r"|ship|split|summari[sz]e|sync|test|translate|triage|turn|update|upgrade|verify|write)\b(?! (?:is|are|was|fail))",
+    re.IGNORECASE,
+)
+ASIDE = re.compile(
+    r"(?:don'?t|do not|no|not|never|without|including|which|because|since|if|when|or|make sure)\b|不要|[别別]|[\[$]",
+    re.I,
+)
+URL = re.compile(r"https?://(?:www\.)?([^\s/]+)(?:\S*[^\s.,;:!?)])?")
 PATH = re.compile(r"(?<![\w/])[@~.]*/?(?:[\w.@-]+/){2,}([\w.@-]+)/?|@(?:[\w.-]+/)+([\w.-]+)", re.ASCII)
 VERSION = re.compile(r" ?(?<![\w.-])v?\d+(?:\.\d+)+(?:-[\w.]+)?", re.ASCII)
 NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])", re.ASCII)
@@ -69,31 +86,43 @@ def shorten(text: str) -> str:
 
 
 def _trimmed(text: str) -> str:
-    return LEAD_OUT.sub("", LEAD_IN.sub("", text.replace("’", "'"))[: 4 * LONGEST])
+    text = LEAD_IN.sub("", text)[: 3 * LONGEST]
+    return LEAD_OUT.sub("", text)
 
 
 def _sentences(prompt: str) -> list[str]:
-    lines = (own_words(line) for line in re.split(r"\n\s*\n|\n(?=#)", prompt[:2000])) if "```" not in prompt else ()
-    text = own_words(prompt)
-    paragraphs = [line for line in lines if line and line in text] or [text]
-    plain = (PATH.sub(r"\1\2", URL.sub(r"\1", each)).replace("**", "").replace("`", "") for each in paragraphs)
-    return [sentence for each in plain for sentence in SENTENCE_END.split(each) if sentence][:MOST_SENTENCES]
+    """A prompt's first sentences, with short names for paths and links. A list reads as one sentence."""
+    marked = PARAGRAPH.sub(f"\n{BREAK}\n", prompt[:MAX_PROMPT].replace("’", "'"))
+    text = own_words(BULLET.sub(", ", marked)).replace(":,", ":").replace("**", "").replace("`", "")
+    text = PATH.sub(r"\1\2", URL.sub(r"\1", text))
+    sentences = (sentence.strip() for part in text.split(BREAK) for sentence in SENTENCE_END.split(part))
+    return [sentence for sentence in sentences if sentence][:MOST_SENTENCES]
+
+
+def _phrase(part: str, prior: float) -> Phrase | None:
+    lead_in = LEAD_IN.match(part)
+    text, polite = _trimmed(part), lead_in and POLITE.search(lead_in[0])
+    text = _trimmed(text.rstrip("?？")) if polite else text
+    words = keywords(shorten(text))
+    if not words or is_confirmation(text):
+        return None
+    mood = 0.5 if ASIDE.match(text) else 1.5 if polite or ORDER.match(text) else 1
+    return Phrase(
+        text, words, prior * mood * (1 if _width(text) <= LONGEST else 0.85) * 0.9 ** len(NUMBER.findall(text))
+    )
 
 
 def _phrases(turns: list[Exchange]) -> Iterator[Phrase]:
     """Each sentence of a run's first requests, and each of their clauses."""
     requests = [turn.prompt for turn in turns[: 2 * MOST_PROMPTS] if not is_confirmation(turn.prompt)]
     for number, prompt in enumerate(requests[:MOST_PROMPTS]):
-        place = 0
+        prior = 0.6**number
         for sentence in _sentences(prompt):
-            parts = [sentence, *clauses] if len(clauses := CLAUSE_END.split(sentence)) > 1 else [sentence]
-            for part in parts:
-                text = _trimmed(part)
-                if (words := keywords(text)) and not is_confirmation(text):
-                    if text.endswith("?") and re.search(r"(?i)\b(?:can|could|would|will) (?:you|we|u)\b", part):
-                        text = _trimmed(text.rstrip("?"))
-                    yield Phrase(text, words, 0.7**number * 0.93**place * (1 if part is sentence else 0.85))
-            place += bool(keywords(_trimmed(sentence)))
+            if whole := _phrase(sentence, prior * (0.8 if sentence.endswith(":") else 1)):
+                yield whole
+                if len(clauses := CLAUSE_END.split(sentence)) > 1:
+                    yield from filter(None, (_phrase(clause, 0.8 * prior) for clause in clauses[:MOST_SENTENCES]))
+                prior *= 0.8
 
 
 def _general(text: str, runs: list[list[Phrase]]) -> str:
@@ -106,31 +135,33 @@ def _general(text: str, runs: list[list[Phrase]]) -> str:
     return NUMBER.sub(lambda match: match[0] if usual(match) else "N", text).strip()
 
 
-def _best(runs: list[list[Phrase]], done: frozenset[str]) -> Phrase:
-    """The phrase with most of the words that the other runs use too, and fewest of its own."""
+def _best(runs: list[list[Phrase]], done: frozenset[str]) -> Phrase | None:
+    """The phrase with most of the words that the other runs use too. None if the runs have no words in common."""
     counts = Counter(word for run in runs for word in {word for phrase in run for word in phrase.words})
-    others = max(1, len(runs) - 1)
+    share = {word: (number - 1) / max(1, len(runs) - 1) for word, number in counts.items()}
 
     def merit(phrase: Phrase) -> float:
-        shared = sum((counts[word] - 1) / others + 0.15 * (word in done) for word in phrase.words)
-        size = len(phrase.words) / (2 if WIDE_CHARACTER.search(phrase.text) else 1)
-        full = min(size, 3) / 3  # a word or two say little, unless they are what every run said
-        fits = 1 if _width(phrase.text) <= LONGEST else 0.8
-        return (shared / (len(phrase.words) + 3) ** 0.8 + 0.1 * full) * phrase.prior * fits
+        shared = sum(share[word] + 0.15 * (word in done) for word in phrase.words)
+        full = min(_width(phrase.text), 30) / 30  # a word or two say little, unless they are what every run said
+        return (shared / (len(phrase.words) + 3) ** 0.8 + 0.15 * full) * phrase.prior
 
-    return max((phrase for run in reversed(runs) for phrase in run), key=merit)
+    best = max((phrase for run in reversed(runs) for phrase in run), key=merit)
+    return best if len(runs) < 4 or max(share[word] for word in best.words) >= LEAST_SHARE else None
 
 
 def _from_work(runs: list[list[Exchange]], actions: list[str]) -> str:
     """For runs that only said "yes" or pasted something."""
     if actions:
-        return shorten(", ".join(actions[-4:]))
+        listed = ", ".join(actions[-4:])
+        return shorten(listed if listed.startswith(("edit ", "write ", "read ")) else f"Run {listed}")
     replies = (_trimmed(sentence) for turn in runs[-1] for sentence in _sentences(turn.reply))
     return shorten(next((text for text in replies if len(keywords(text)) > 1), "Untitled procedure"))
 
 
 def _capitalised(text: str) -> str:
-    return text[0].upper() + text[1:] if re.match(r"[^\W\d_]+(?:[ ,']|$)", text) and text.split()[0].islower() else text
+    return (
+        text[0].upper() + text[1:] if re.match(r"[^\W\d_]+(?:[ ,:']|$)", text) and text.split()[0].islower() else text
+    )
 
 
 def title(runs: list[list[Exchange]], actions: list[str]) -> str:
@@ -139,9 +170,13 @@ def title(runs: list[list[Exchange]], actions: list[str]) -> str:
     if command and 2 * times > len(runs):
         return shorten(f"/{command}")
     asked = [phrases for turns in runs if (phrases := list(_phrases(turns)))]
-    if not asked:
-        return _from_work(runs, actions)
-    return _capitalised(shorten(_general(_best(asked, keywords(" ".join(actions))).text, asked)))
+    best = _best(asked, keywords(" ".join(actions))) if asked else None
+    if best is None:
+        return _capitalised(_from_work(runs, actions))
+    text = _general(best.text, asked)
+    if len(best.words) == 1 and actions and not ORDER.match(text):  # "merged" needs what was done about it
+        text += f": {', '.join(actions[:3])}"
+    return _capitalised(shorten(text))
 
 
 def description_title(text: str) -> str:

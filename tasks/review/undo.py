@@ -5,6 +5,7 @@ A record names turns by id and holds none of their text, so it outlives a fold's
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from peewee import JOIN, chunked
@@ -31,6 +32,13 @@ WORDING = {
     "dictate": "Added {what}",
     "expire": "Expired {what}",
 }
+
+
+@dataclass(frozen=True)
+class Undone:
+    text: str
+    project_id: int
+    removed: list[str]  # the candidates that the decision had made
 
 
 def _snapshot(candidate: Candidate, columns: Sequence[str], runs: bool) -> dict[str, Any]:
@@ -85,6 +93,13 @@ def sentence(decision: Decision) -> str:
     """What was decided, in words."""
     candidate = Candidate.get_or_none(Candidate.id == decision.candidate_id)
     return _sentence(decision.kind, decision.size, candidate and candidate.label)
+
+
+def report(decision: Decision) -> dict[str, Any]:
+    """A decision as plain data. `candidate` is the one that it made, if `new`, or else the one that it was about."""
+    made = decision.before["made"]
+    candidate = made[0] if made else decision.candidate_id
+    return {"id": decision.id, "text": sentence(decision), "candidate": candidate, "new": bool(made)}
 
 
 def recent(project: Project | None, limit: int) -> list[dict[str, Any]]:
@@ -165,8 +180,8 @@ def _restore(candidate_id: str, state: dict[str, Any], times: dict[str, float]) 
         pin(candidate_id)  # without pins a fold could delete it, and its draft with it
 
 
-def undo(decision_id: int | None = None) -> str:
-    """Take back a decision, the newest by default, and say which. Runs that arrived since stay where they are."""
+def undo(decision_id: int | None = None) -> Undone:
+    """Take back a decision, the newest by default. Runs that arrived since stay where they are."""
     with db.atomic():
         decision = _find(decision_id)
         _check(decision)
@@ -184,4 +199,4 @@ def undo(decision_id: int | None = None) -> str:
         Candidate.delete().where(Candidate.id.in_(decision.before["made"])).execute()
         refresh(each for each in present if "runs" in states[each])
         touch(decision.project_id)
-    return said
+    return Undone(f"Undone: {said}.", decision.project_id, decision.before["made"])

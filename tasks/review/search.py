@@ -1,0 +1,113 @@
+"""Full-text search over every stored turn, and the session around a result."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from ...models.database import db
+from ...models.errors import NotFoundError, ThriceError
+from ...models.history import Project, Turn
+
+LONGEST_QUERY = 500
+MOST_TERMS = 20
+TRIGRAM = 3  # the index knows no shorter term
+BEFORE, AFTER = 60, 140  # characters of an excerpt around its first match
+COLUMNS = ("prompt", "reply", "work")
+TERM = re.compile(r'(?<!\S)["“]([^"“”]+)["”](?!\S)|(\S+)')
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    place: str  # prompt, reply or work
+    parts: list[str]  # every second one is a match
+
+    @property
+    def text(self) -> str:
+        return "".join(self.parts)
+
+
+@dataclass(frozen=True)
+class Hit:
+    turn: str
+    session: str
+    project: str
+    at: float
+    excerpts: list[Excerpt]  # the prompt, then the reply or the work if they hold a term that it does not
+
+
+def terms(query: str) -> list[str]:
+    """Words, and phrases in double quotes. Nothing is an operator."""
+    text = query.encode(errors="replace").decode().replace("\0", " ")
+    found = list(dict.fromkeys(phrase or word for phrase, word in TERM.findall(text[:LONGEST_QUERY])))
+    if len(query) > LONGEST_QUERY or len(found) > MOST_TERMS:
+        raise ThriceError(f"A search can have up to {MOST_TERMS} words and {LONGEST_QUERY} characters. Shorten it.")
+    return [term for term in found if term.strip()]
+
+
+def _conditions(wanted: list[str]) -> tuple[list[str], list[Any]]:
+    conditions, values = [], []
+    if indexed := [term for term in wanted if len(term) >= TRIGRAM]:
+        conditions.append("turn_search MATCH ?")
+        values.append(" ".join('"' + term.replace('"', '""') + '"' for term in indexed))
+    for term in (term for term in wanted if len(term) < TRIGRAM):
+        cases = {term} if term.isascii() else {term, term.lower(), term.upper(), term.title()}  # LIKE folds only ASCII
+        patterns = ["%" + re.sub(r"[%_\\]", r"\\\g<0>", case) + "%" for case in cases]
+        tests = [f"turn_search.{column} LIKE ? ESCAPE '\\'" for column in COLUMNS for _ in patterns]
+        conditions.append(f"({' OR '.join(tests)})")
+        values += patterns * len(COLUMNS)
+    return conditions, values
+
+
+def _excerpts(texts: list[str], wanted: list[str]) -> list[Excerpt]:
+    pattern = re.compile(f"({'|'.join(map(re.escape, sorted(wanted, key=len, reverse=True)))})", re.IGNORECASE)
+    missing, found = wanted, []
+    for place, text in zip(COLUMNS, texts, strict=True):
+        matches = (re.search(re.escape(term), text, re.IGNORECASE) for term in missing)
+        first = min((match.start() for match in matches if match), default=None)
+        if first is not None or place == "prompt":
+            start = max(0, (first or 0) - BEFORE)
+            part = text[start : (end := start + BEFORE + AFTER)]
+            shown = "…" * bool(start) + " ".join(part.split()) + "…" * (end < len(text))
+            found.append(Excerpt(place, pattern.split(shown)))
+            missing = [term for term in missing if term.lower() not in part.lower()]
+    return found
+
+
+def search(query: str, project: Project | None = None, limit: int = 25, offset: int = 0) -> list[Hit]:
+    """The turns that hold every term, in any case and also inside words, newest first."""
+    if not (wanted := terms(query)):
+        return []
+    conditions, values = _conditions(wanted)
+    if project:
+        conditions.append("turn.session_id IN (SELECT id FROM session WHERE project_id = ?)")
+        values.append(project.id)
+    newest = f"""
+        SELECT turn.id FROM turn_search CROSS JOIN turn ON turn.id = turn_search.rowid
+        WHERE {" AND ".join(conditions)} ORDER BY turn.at DESC, turn.id DESC LIMIT ? OFFSET ?"""
+    rows = db.execute_sql(
+        f"""SELECT turn.uuid, session.id, project.name, turn.at, shown.prompt, shown.reply, shown.work
+        FROM ({newest}) AS found CROSS JOIN turn ON turn.id = found.id CROSS JOIN turn_search AS shown
+        ON shown.rowid = found.id JOIN session ON session.id = turn.session_id
+        JOIN project ON project.id = session.project_id ORDER BY turn.at DESC, turn.id DESC""",
+        [*values, limit, offset],
+    )
+    return [Hit(turn, session, name, at, _excerpts(texts, wanted)) for turn, session, name, at, *texts in rows]
+
+
+def find_turn(prefix: str) -> Turn:
+    """By id or the start of one."""
+    found = list(Turn.select().where(Turn.uuid.between(prefix, prefix + "\uffff")).order_by(Turn.uuid).limit(2))
+    if not found or not prefix:
+        raise NotFoundError(f"No turn has an id that starts with {prefix!r}. `thrice search` finds turns.")
+    if len(found) > 1 and found[0].uuid != prefix:
+        raise ThriceError(f"More than one turn starts with {prefix!r}. Give more of its id.")
+    return found[0]
+
+
+def around(turn: Turn, before: int, after: int) -> tuple[Turn | None, list[Turn], Turn | None]:
+    """A turn with its neighbours in its session, and the next turn beyond each end, if there is one."""
+    session = Turn.select().where(Turn.session == turn.session_id)
+    earlier = list(session.where(Turn.position < turn.position).order_by(Turn.position.desc()).limit(before + 1))
+    later = list(session.where(Turn.position > turn.position).order_by(Turn.position).limit(after + 1))
+    shown = [*reversed(earlier[:before]), turn, *later[:after]]
+    return next(iter(earlier[before:]), None), shown, next(iter(later[after:]), None)

@@ -1,0 +1,150 @@
+"""Commands that list and show candidates."""
+
+from typing import Any
+
+import click
+
+from ..terminal import command, json_option, print_json, print_table, project_option, say
+
+SHORT_ID = 8  # characters of a turn's id
+
+
+def _notes(entry: dict[str, Any]) -> str:
+    draft, opinion, skill = entry["draft"], entry["opinion"], entry.get("skill")
+    notes = [
+        draft and (f"installed as {draft['name']}" if draft["installed"] else "has a draft"),
+        entry["covered_by"] and f"done by {entry['covered_by']}",
+        skill and f"the skill {skill['name']} seems to cover it",
+        opinion and opinion["one_off"] and "a model calls it a one-off",
+    ]
+    return "; ".join(filter(None, notes))
+
+
+def print_candidates(found: list[dict[str, Any]]) -> None:
+    from ...models.wording import ago
+
+    columns = {
+        "ID": [entry["id"] for entry in found],
+        "Status": [entry["section"] for entry in found],
+        "Runs": [entry["run_count"] for entry in found],
+        "Last": [ago(entry["last_at"]) for entry in found],
+        "Project": [entry["project"] for entry in found],
+        "Title": [entry["title"] for entry in found],
+        "Note": [_notes(entry) for entry in found],
+    }
+    if len(set(columns["Project"])) == 1:
+        del columns["Project"]
+    if not any(columns["Note"]):
+        del columns["Note"]
+    print_table(list(columns), zip(*columns.values(), strict=True))
+
+
+@command()
+@click.option("--all", "everything", is_flag=True, help="Also those that are collecting, ignored or covered.")
+@project_option
+@json_option
+def review(everything: bool, project: str | None, as_json: bool) -> None:
+    """List the procedures that are ready for review, best first."""
+    from ...tasks.capture.projects import choose_project
+    from ...tasks.review import covering, listing
+
+    chosen = choose_project(project)
+    found = covering.with_skills(listing.candidates(chosen, listing.SECTIONS if everything else listing.TO_REVIEW))
+    if as_json:
+        return print_json(found)
+    counts = listing.counts(chosen)
+    if found:
+        print_candidates(found)
+        say("\n`thrice show ID` shows one, `thrice draft ID` drafts its skill, `thrice ignore ID` hides it.", dim=True)
+    elif counts:
+        say(f"Nothing is ready for review{f' in {chosen.name}' if chosen else ''}.")
+    else:
+        say("No candidates yet. `thrice import` reads your history, and `thrice dictate` takes a description.")
+    rest = [f"{counts[name]:,} {name}" for name in listing.SECTIONS if name not in listing.TO_REVIEW and counts[name]]
+    if rest and not everything:
+        say(f"`thrice review --all` adds {', '.join(rest)}.", dim=True)
+
+
+@command()
+@project_option
+@json_option
+def ignored(project: str | None, as_json: bool) -> None:
+    """List the ignored candidates."""
+    from ...tasks.capture.projects import choose_project
+    from ...tasks.review import listing
+
+    found = listing.candidates(choose_project(project), ["ignored"])
+    if as_json:
+        print_json(found)
+    elif found:
+        print_candidates(found)
+    else:
+        say("Nothing is ignored.")
+
+
+def _part(heading: str, lines: list[str]) -> None:
+    if lines:
+        say(f"\n{heading}", bold=True)
+    for line in lines:
+        say(f"  {' '.join(line.split())[:200]}")
+
+
+def _print_procedure(procedure: dict[str, Any]) -> None:
+    if procedure["steps"]:
+        say()
+        rows = [
+            (number, step["action"], f"{step['runs']} of {procedure['runs']} runs", step["example"][:100])
+            for number, step in enumerate(procedure["steps"], 1)
+        ]
+        print_table(["#", "Shared step", "In", "For example"], rows)
+    _part("Sometimes", [f"{step['action']} ({step['runs']} runs)" for step in procedure["sometimes"]])
+    _part("What varies", [f"{each['action']}: {' | '.join(each['values'])}" for each in procedure["varies"]])
+    _part("Your corrections", procedure["corrections"])
+    _part("Failed steps", [each["command"] for each in procedure["failures"]])
+    _part("Needs", [", ".join(names) for names in (procedure["programs"], procedure["mcp_tools"]) if names])
+    _part("Destructive commands", procedure["destructive"])
+
+
+def print_turn(turn: dict[str, Any]) -> None:
+    for said in (turn["prompt"], *turn["asides"]):
+        say(f"  > {' '.join(said.split())}", fg="cyan")
+    for step in turn["steps"]:
+        outcome = " (failed)" if step["failed"] else " (declined)" if step["rejected"] else ""
+        say(f"      {' '.join(step['text'].split())}{outcome}")
+    if turn["more_steps"]:
+        say(f"      and {turn['more_steps']} more", dim=True)
+
+
+@command()
+@click.argument("candidate")
+@click.option("--runs", type=click.IntRange(0, 500), default=1, show_default=True, help="Runs to show step by step.")
+@json_option
+def show(candidate: str, runs: int, as_json: bool) -> None:
+    """Show a candidate's shared steps, needs and runs."""
+    from ...models.candidates import find_candidate
+    from ...models.wording import day
+    from ...tasks.review.detail import everything
+
+    found = everything(find_candidate(candidate), runs)
+    if as_json:
+        return print_json(found)
+    say(found["title"], bold=True)
+    say(" · ".join(filter(None, [found["id"], found["project"], found["section"], found["waiting"], _notes(found)])))
+    say(found["why"])
+    if found["description"]:
+        say(f"\n{found['description']}")
+    if opinion := found["opinion"]:
+        _part("A model's opinion", list(filter(None, [opinion["title"], opinion["summary"], opinion["reason"]])))
+    _print_procedure(found["procedure"])
+    _part("Also in", [f"{each['project']}: {each['title']} ({each['id']})" for each in found["elsewhere"]])
+    _part("May be the same as", [f"{each['id']} {each['title']}" for each in found["merge_suggestions"]])
+    if found["runs"]:
+        say()
+        rows = [(run["id"][:SHORT_ID], day(run["at"]), run["turns"], run["prompt"][:100]) for run in found["runs"]]
+        print_table(["Run", "Day", "Turns", "Request"], rows)
+    for run in found["latest_runs"]:
+        say(f"\nRun {run['id'][:SHORT_ID]}, {day(run['at'])}", bold=True)
+        for turn in run["turns"]:
+            print_turn(turn)
+        if run["more_turns"]:
+            say(f"  `thrice session {run['id'][:SHORT_ID]}` shows the rest.", dim=True)
