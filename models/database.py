@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from peewee import Model, SqliteDatabase, TextField
 
+from . import schema
 from .disk import data_path
 from .errors import NotFoundError, ThriceError
 
@@ -16,14 +17,17 @@ BATCH = 500  # ids in one IN clause, well under SQLite's limit on variables
 
 class Database(SqliteDatabase):
     def _connect(self) -> sqlite3.Connection:
-        from .schema import upgrade
-
         path = data_path("thrice.db")
         if not path.exists():
             path.touch(0o600)
         self.database = str(path)
-        upgrade(path)
+        schema.upgrade(path)
         return super()._connect()  # pyright: ignore[reportAttributeAccessIssue]
+
+    def begin(self, lock_type: str | None = None) -> None:
+        """A process that outlives an upgrade must not write in its old format."""
+        schema.version(self.connection())
+        super().begin(lock_type)
 
 
 db = Database(

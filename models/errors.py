@@ -9,5 +9,9 @@ class NotFoundError(ThriceError):
     """No row has this id, prefix or name."""
 
 
+class OutdatedError(ThriceError):
+    """A newer Thrice has upgraded the database."""
+
+
 class CancelledError(ThriceError):
     """The user stopped a job."""

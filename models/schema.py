@@ -1,30 +1,62 @@
-"""Brings a database file up to this version's schema."""
+"""Brings a database file up to this version's schema.
 
-import importlib
-import pkgutil
+Migration N is `migrations/NNNN_name.sql`. It runs in one transaction, which also sets SQLite's `user_version` to N.
+"""
+
 import sqlite3
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
-from peewee import sort_models
-
-from .database import Table
 from .disk import locked
+from .errors import OutdatedError
 
-SEARCH = """
-CREATE VIRTUAL TABLE turn_search USING fts5(prompt, reply, work, tokenize='trigram');
-CREATE TRIGGER turn_unindex AFTER DELETE ON turn BEGIN DELETE FROM turn_search WHERE rowid = old.id; END;
-"""
+
+@cache
+def migrations() -> list[Path]:
+    return [Path("0001")]
+
+
+def version(connection: sqlite3.Connection) -> int:
+    """The database's version. Raises if a newer Thrice wrote it, which can happen while this one runs."""
+    found = connection.execute("PRAGMA user_version").fetchone()[0]
+    if found > len(migrations()):
+        raise OutdatedError(
+            f"The database is from a newer Thrice (format {found}; this one knows {len(migrations())}), and was not "
+            "changed. Upgrade Thrice, or restart it if you just did."
+        )
+    return found
 
 
 def upgrade(path: Path) -> None:
-    with locked("schema"), closing(sqlite3.connect(path)) as connection:
-        if connection.execute("PRAGMA user_version").fetchone()[0]:
+    with locked("schema"), closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as connection:
+        if (current := version(connection)) == len(migrations()):
             return
-        for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-            importlib.import_module(f"{__package__}.{module.name}")
+        if current:
+            from .backups import back_up
+
+            back_up(connection)
         connection.execute("PRAGMA journal_mode=wal")
-        for table in sort_models(Table.__subclasses__()):
-            for statement in [table._schema._create_table(False), *table._schema._create_indexes(False)]:
-                connection.execute(statement.query()[0])
-        connection.executescript(SEARCH + "PRAGMA user_version=1;")
+        for number, script in enumerate(migrations()[current:], current + 1):
+            connection.executescript(
+                f"BEGIN IMMEDIATE;\n{script.read_text() if number > 1 else from_models()}\nPRAGMA user_version={number}; COMMIT;"
+            )
+
+
+def from_models() -> str:
+    import importlib
+    import pkgutil
+
+    from .database import Table
+
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        importlib.import_module(f"{__package__}.{module.name}")
+    tables = sorted(Table.__subclasses__(), key=lambda table: table.__name__)
+    made = [s.query()[0] for t in tables for s in [t._schema._create_table(False), *t._schema._create_indexes(False)]]
+    return (
+        ";\n".join(made)
+        + """;
+CREATE VIRTUAL TABLE turn_search USING fts5(prompt, reply, work, tokenize='trigram');
+CREATE TRIGGER turn_unindex AFTER DELETE ON turn BEGIN DELETE FROM turn_search WHERE rowid = old.id; END;
+"""
+    )

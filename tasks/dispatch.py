@@ -1,13 +1,17 @@
 """What runs inside a consumer: Huey's tasks, and a thread that turns notes and forgotten rows into jobs."""
 
 import logging
+import os
+import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
 from typing import BinaryIO
 
+from ..models import schema
+from ..models.database import db
 from ..models.disk import try_lock
+from ..models.errors import OutdatedError
 from ..models.faults import explain
 from ..models.history import State
 from ..models.jobs import Job
@@ -28,7 +32,7 @@ class Dispatcher:
 
     def __init__(self) -> None:
         self.lock: BinaryIO | None = None
-        self.leave: Callable[[], None] | None = None  # set for a hook's worker, which only folds and exits when idle
+        self.background = False  # a hook's worker only folds, and exits when idle
         self.started = threading.Lock()
         self.seen: set[str] = set()
         self.born = self.busy_at = self.swept_at = time.monotonic()
@@ -43,17 +47,19 @@ class Dispatcher:
                 if time.monotonic() - checked > CHECK_SECONDS:
                     checked = time.monotonic()
                     if not self.check():
-                        return
+                        break
             except Exception as error:
                 logger.error("%s", known := explain(error), exc_info=not known)
-                if self.leave:
-                    return self.leave()
+                if self.background or isinstance(error, OutdatedError):
+                    break
                 self.seen = set()
                 time.sleep(10)
             time.sleep(TICK_SECONDS)
+        os.kill(os.getpid(), signal.SIGTERM)  # how any Huey consumer is told to stop
 
     def check(self) -> bool:
         """Look after the job rows. Returns whether to go on."""
+        schema.version(db.connection())
         if self.lock is None and (lock := try_lock("worker")):
             self.lock = lock
             request_fold(sweep=True)
@@ -62,7 +68,7 @@ class Dispatcher:
             self.busy_at = time.monotonic()
             jobs.recover()
             self.rescue([job for job in active if job.state == "pending"])
-        if not self.leave or time.monotonic() - self.busy_at < IDLE_SECONDS:
+        if not self.background or time.monotonic() - self.busy_at < IDLE_SECONDS:
             return True
         if State.read("waiting", {}).get("passing") and time.monotonic() - self.born < PATIENCE_SECONDS:
             return True
@@ -70,13 +76,11 @@ class Dispatcher:
             self.lock.close()
         # A hook that came just now saw the lock held, and started no worker.
         self.lock = try_lock("worker") if spool.names() - self.seen else None
-        if not self.lock:
-            self.leave()
         return bool(self.lock)
 
     def takes(self, job: Job) -> bool:
         """A hook's worker lacks the environment that the person ran Thrice in, so it calls no drafting model."""
-        return job.kind == "fold" or not self.leave
+        return job.kind == "fold" or not self.background
 
     def rescue(self, pending: list[Job]) -> None:
         """Queue again the jobs whose message was lost, and run a fold here if drafts fill every Huey worker."""

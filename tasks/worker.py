@@ -43,7 +43,7 @@ def run(inherited_lock: int | None = None) -> None:
         os.nice(10)
         os.set_inheritable(inherited_lock, False)
         log_to_file()
-        dispatcher.lock, dispatcher.leave = os.fdopen(inherited_lock, "ab"), consumer.stop_flag.set
+        dispatcher.lock, dispatcher.background = os.fdopen(inherited_lock, "ab"), True
     consumer.run()
     if jobs.abandon():  # a thread may be inside the model, which would crash the interpreter's own shutdown
         sys.stdout.flush()

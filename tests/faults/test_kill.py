@@ -1,0 +1,97 @@
+"""`kill -9` at seeded random moments. KILLS=50 is the long form: 200 kills in all."""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pytest
+
+from draft_answers import RELEASE
+from outcome import outcome, write_history
+from standin_agent import standin_agent
+from thrice.models.candidates import Candidate
+from thrice.models.database import db
+from thrice.models.drafts import Draft
+
+KILLS = int(os.environ.get("KILLS", "4"))
+# Everything slow to load is loaded first, so that the kill lands in the work and not in Python's start-up.
+WARM_START = """
+import sys, jsonschema
+from thrice.tasks.capture import optout, scrub
+from thrice.tasks.draft import install, job, workflow
+from thrice.tasks.fold import embed, job, project
+from thrice.webapp.cli import main
+scrub.scrub("warm")
+if sys.argv[1] in ("import", "refold"):
+    embed.embed(["warm"])
+print(flush=True)
+try:
+    main(sys.argv[1:])
+finally:
+    print("finished", flush=True)
+"""
+
+
+def run_for(seconds, args):
+    """Returns how long the command took, if it finished in time."""
+    with subprocess.Popen([sys.executable, "-c", WARM_START, *args], stdout=subprocess.PIPE, text=True) as process:
+        process.stdout.readline()
+        began = time.monotonic()
+        if seconds is None:
+            assert "finished\n" in iter(process.stdout.readline, "")
+            return time.monotonic() - began
+        time.sleep(seconds)
+        with suppress(ProcessLookupError):
+            process.kill()
+
+
+def first_import(cli):
+    write_history()
+    return ["import"]
+
+
+def later_fold(cli):
+    write_history()
+    cli("import"), cli("promote", release_id())
+    write_history(range(6, 9))
+    return ["import"]
+
+
+def release_id():
+    return Candidate.get(Candidate.title.contains("release")).id
+
+
+def draft(cli):
+    write_history()
+    cli("import")
+    standin_agent(RELEASE)
+    return ["draft", release_id(), "--apply"]
+
+
+def install(cli):
+    cli(*draft(cli))
+    return ["accept", Draft.get().id, "--apply"]
+
+
+@pytest.mark.parametrize("prepare", [first_import, later_fold, draft, install])
+def test_a_killed_command_ends_as_an_undisturbed_one_when_it_is_run_again(cli, home, prepare):
+    args, moments = prepare(cli), random.Random(prepare.__name__)
+    db.close()
+    before = shutil.copytree(home, home.with_name("before"))
+    took = run_for(None, args)
+    undisturbed = outcome(cli)
+    assert undisturbed["candidates"] and not undisturbed["stuck"]
+    for _ in range(KILLS):
+        db.close()
+        for entry in home.iterdir():
+            shutil.rmtree(entry)
+        shutil.copytree(before, home, dirs_exist_ok=True)
+        run_for(moments.uniform(0, took), args)
+        for skill in home.glob("code/*/.claude/skills/*/SKILL.md"):
+            assert skill.read_text() in undisturbed["installed"].values()
+        cli(*args)
+        assert outcome(cli) == undisturbed

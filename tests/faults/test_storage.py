@@ -1,0 +1,152 @@
+"""A full disk, an unwritable folder, and databases that are damaged, newer or older."""
+
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import httpx
+import pytest
+
+from outcome import outcome, write_history
+from support import hook_command, hook_payload, thrice, wait_for
+from thrice.models import backups, schema
+from thrice.models.candidates import Candidate
+from thrice.models.database import db
+from thrice.models.disk import data_path, is_locked
+from thrice.models.history import Project, Session
+from thrice.models.settings import data_home
+from thrice.tasks.capture import spool
+
+
+def undisturbed(cli):
+    """The outcome of importing the history that is on disk. The data folder is left empty."""
+    cli("import")
+    expected = outcome(cli)
+    db.close()
+    shutil.rmtree(data_home())
+    return expected
+
+
+def set_version(number):
+    with closing(sqlite3.connect(data_path("thrice.db"), timeout=30)) as connection:
+        connection.execute(f"PRAGMA user_version={number}")
+
+
+@pytest.mark.parametrize("room", [0, 40_000, 400_000, 900_000])
+def test_a_full_disk_is_named_and_loses_nothing(cli, room):
+    write_history()
+    expected = undisturbed(cli)
+
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    command = [sys.executable, "-B", "-m", "thrice.webapp", "import"]
+    done = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert done.returncode == 1 and "is full" in done.stderr and "Traceback" not in done.stderr
+    cli("import")
+    assert outcome(cli) == expected
+
+
+def test_a_data_folder_that_cannot_be_made_is_named(home):
+    (home / "file").touch()
+    for command in ("import", "review", "web"):
+        said = thrice(command, code=1, THRICE_HOME=str(home / "file" / "data")).stderr
+        assert f"cannot use {home / 'file'}" in said and "Traceback" not in said
+
+
+def test_a_read_only_database_is_named(cli, monkeypatch):
+    write_history()
+    db.execute_sql("PRAGMA query_only=1")  # what permissions do, in a way that also holds for root
+    assert "cannot write to" in cli("import", code=1).stderr
+
+
+@pytest.mark.parametrize("offset", [0, 8192])
+def test_a_damaged_database_is_restored_with_its_decisions(cli, offset):
+    write_history()
+    cli("import"), cli("ignore", Candidate.get().id)
+    backups.back_up(db.connection())
+    write_history(range(6, 8))
+    cli("import")
+    expected = outcome(cli)
+    assert "sound" in cli("restore", code=1).stderr
+    db.close()
+    with data_path("thrice.db").open("r+b") as file:
+        file.seek(offset)
+        file.write(b"\xff" * 200_000)
+    assert "thrice restore" in thrice("import", code=1).stderr
+    assert "thrice restore" in thrice("doctor", code=1).stdout
+    cli("restore"), cli("import")
+    assert outcome(cli) == expected
+
+
+def test_a_database_from_a_newer_version_is_refused_unchanged(cli):
+    write_history()
+    cli("import")
+    db.close()
+    set_version(99)
+    before = data_path("thrice.db").read_bytes()
+    assert "newer Thrice" in thrice("import", code=1).stderr
+    assert data_path("thrice.db").read_bytes() == before
+
+
+def test_a_worker_steps_down_when_a_newer_version_upgrades_the_database(cli):
+    paths = write_history()
+    expected = undisturbed(cli)
+    with subprocess.Popen([sys.executable, "-m", "thrice.webapp", "worker"], stderr=subprocess.PIPE, text=True) as old:
+        wait_for(lambda: is_locked("worker"))
+        set_version(99)
+        assert "newer Thrice" in old.communicate(timeout=60)[1]
+    set_version(len(schema.migrations()))
+    for path in paths:
+        subprocess.run(hook_command(), input=hook_payload("SessionEnd", path), text=True, check=True)
+    wait_for(lambda: not spool.names() and not is_locked("worker"))
+    assert outcome(cli) == expected
+
+
+@pytest.mark.parametrize("script", ["ALTER TABLE project ADD COLUMN colour TEXT;", "DELETE FROM session; nonsense;"])
+def test_a_migration_backs_up_first_and_is_whole_or_nothing(cli, home, monkeypatch, script):
+    write_history()
+    cli("import")
+    expected, released = outcome(cli), schema.migrations()
+    db.close()
+    shutil.rmtree(data_path("backups"))
+    (added := home / "9999_next.sql").write_text(script)
+    monkeypatch.setattr(schema, "migrations", lambda: [*released, added])
+    if "nonsense" in script:
+        with pytest.raises(Exception, match="nonsense"):
+            Project.select().count()
+        monkeypatch.setattr(schema, "migrations", lambda: released)
+    assert outcome(cli) == expected
+    with closing(sqlite3.connect(backups.existing()[0])) as copy:
+        assert copy.execute("PRAGMA user_version").fetchone() == (len(released),)
+
+
+def test_fifty_hooks_while_the_page_and_an_import_write(cli):
+    paths = write_history(range(25))
+    expected = undisturbed(cli)
+    cli("import", *paths[:6])
+    key, run = Candidate.get().id, [sys.executable, "-m", "thrice.webapp"]
+    with subprocess.Popen([*run, "web", "--port", "0", "--no-browser"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = httpx.URL(server.stdout.readline().split()[-1])
+            with httpx.Client(base_url=url.copy_with(query=None), trust_env=False, timeout=60) as page:
+                page.get(url)
+                wait_for(lambda: is_locked("worker"))
+                hooks = [subprocess.Popen(hook_command(), stdin=subprocess.PIPE, text=True) for _ in paths]
+                importing = subprocess.Popen([*run, "import"])
+                for hook, path in zip(hooks, paths, strict=True):
+                    hook.stdin.write(hook_payload("SessionEnd", path))
+                    hook.stdin.close()
+                while importing.poll() is None or spool.names():
+                    assert page.post(f"/candidates/{key}/rename", data={"name": "Renamed"}).status_code == 303
+                assert {process.wait() for process in [*hooks, importing]} == {0}
+            cli("rename", key, ""), cli("import")
+        finally:
+            server.terminate()
+    assert Session.select().count() == 50
+    assert outcome(cli) == expected
