@@ -15,7 +15,7 @@ BUDGET = 9000  # tokens
 RUN_LEAST = 1200  # tokens; fewer runs are shown rather than less of each than this
 MOST_RUNS = 5
 MOST_REQUESTS = 12
-RECENCY = 0.3  # what being the newest run is worth, where doing something wholly different is worth 1
+RECENCY = 0.5  # what being the newest run is worth, where doing something wholly different is worth 1
 LEVELS = ((1.0, 400), (1.0, 60), (0.5, 40), (0.5, 20), (0.3, 12), (0.2, 6), (0.1, 3))  # share of each text, steps
 
 
@@ -83,21 +83,25 @@ def run_evidence(turns: list[Exchange], budget: int) -> list[dict[str, Any]]:
     return shown
 
 
+def _alike(one: set[str], other: set[str]) -> float:
+    return len(one & other) / len(one | other) if one or other else 1.0
+
+
 def varied(runs: list[list[Exchange]], wanted: int) -> list[list[Exchange]]:
     """The newest run, then in turn the one that adds most: other actions, a correction, a failure. Oldest first."""
-    traits = []
-    for turns in runs:
-        steps = [step for turn in turns for step in turn.steps]
-        actions = {action for step in steps for action in step_actions(step) if is_substantive(action)}
-        failed = {f"failed {action}" for step in steps if step.failed for action in step_actions(step)}
-        traits.append(actions | failed | set(corrections(turns)))
+    steps = [[step for turn in turns for step in turn.steps] for turns in runs]
+    actions = [{action for step in run for action in step_actions(step) if is_substantive(action)} for run in steps]
+    lessons = [
+        {action for step in run if step.failed for action in step_actions(step)} & did | set(corrections(turns))
+        for turns, run, did in zip(runs, steps, actions, strict=True)
+    ]
     chosen = [len(runs) - 1]
 
     def worth(number: int) -> float:
-        own = traits[number]
-        novelty = min(len(own ^ traits[other]) / (len(own | traits[other]) or 1) for other in chosen)
-        typical = sum(len(own & other) / (len(own | other) or 1) for other in traits) / len(traits)
-        return novelty + typical + RECENCY * number / len(runs)  # a run like no other may be a wrong match
+        novelty = 1 - max(_alike(actions[number], actions[other]) for other in chosen)
+        teaches = bool(lessons[number].difference(*(lessons[other] for other in chosen)))
+        typical = sum(_alike(actions[number], other) for other in actions) / len(runs)  # an odd run may be a mismatch
+        return typical * (0.5 + novelty + teaches + RECENCY * number / len(runs))
 
     while len(chosen) < min(wanted, len(runs)):
         chosen.append(max((number for number in range(len(runs)) if number not in chosen), key=worth))

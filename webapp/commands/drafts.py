@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ...models.drafts import Draft
     from ...tasks.draft.workflow import Plan
 
-LETTERS = ("a", "b", "c")
+LETTERS = "abc"
 COLOURS = {"problem": "red", "warning": "yellow"}
 NEXT = {
     "questions": 'Answer with `thrice answer {} 1=a 2="your own words" --apply`.',
