@@ -133,6 +133,10 @@ def parse(place: Place, text: str) -> dict[str, Any]:
     return settings
 
 
+def read_settings(place: Place) -> dict[str, Any]:
+    return parse(place, read_text(place.path) or "")
+
+
 def entries(settings: dict[str, Any]) -> list[Entry]:
     def objects(value: Any) -> list[tuple[int, dict[str, Any]]]:
         return [pair for pair in enumerate(value) if isinstance(pair[1], dict)] if isinstance(value, list) else []
@@ -155,15 +159,18 @@ def _feeds_us(entry: Entry) -> bool:
     return len(entry.words) > 4 and os.path.realpath(entry.words[4]) == os.path.realpath(data_home())
 
 
-def watched() -> set[tuple[str, Path | None]]:
-    """(agent, project root) wherever a settings file holds the hook for this data folder. None is every project."""
-    pairs: set[tuple[str, Path | None]] = set()
+def hooked() -> Iterator[Place]:
+    """The settings files that hold the hook for this data folder right now."""
     for place in _places():
         with suppress(ThriceError, OSError):
-            hooked = any(map(_feeds_us, entries(parse(place, read_text(place.path) or ""))))
-            if hooked and (place.for_user or place.project):
-                pairs.add((place.agent, root_of(place.project) if place.project else None))
-    return pairs
+            if any(map(_feeds_us, entries(read_settings(place)))):
+                yield place
+
+
+def watched() -> set[tuple[str, Path | None]]:
+    """What background sweeps may read: (agent, project root), where None is every project."""
+    scoped = (place for place in hooked() if place.for_user or place.project)
+    return {(place.agent, place.project and root_of(place.project)) for place in scoped}
 
 
 def fault(place: Place, settings: dict[str, Any]) -> str:
@@ -175,10 +182,7 @@ def fault(place: Place, settings: dict[str, Any]) -> str:
             return f"runs {gone[0]}, which is gone"
         if not _feeds_us(entry):
             return f"does not report to the data folder {data_home()}"
-        if [*map(os.path.realpath, entry.words[3:4]), *entry.words[5:]] != [
-            os.path.realpath(HOOK),
-            *hook_words(place.agent)[5:],
-        ]:
+        if os.path.realpath(entry.words[3]) != os.path.realpath(HOOK) or entry.words[5:] != [place.agent, "||", "true"]:
             return "is from another install of Thrice"
     if found and sorted(entry.event for entry in found) != sorted(EVENTS):
         return "should be there once for SessionStart and once for SessionEnd"
@@ -197,7 +201,7 @@ def switched_off(place: Place, settings: dict[str, Any]) -> str:
 
 def _problems(place: Place) -> Iterator[str]:
     try:
-        settings = parse(place, read_text(place.path) or "")
+        settings = read_settings(place)
     except ThriceError as error:
         yield str(error)
     except OSError as error:

@@ -79,7 +79,7 @@ def append(text: str, trail: Trail, value: Any, key: str | None = None) -> str:
         at = members[-1].end if members else opening + 1
         return f"{text[:at]}{', ' if members else ''}{label}{json.dumps(value, ensure_ascii=False)}{text[at:]}"
     newline = "\r\n" if "\r\n" in text else "\n"
-    step = (top and _margin(bare, top[0].start)) or "  "
+    step = (_margin(bare, top[0].start) if top else "") or "  "
     outer = _margin(bare, opening)
     margin = _margin(bare, members[-1].start) if members else outer + step
     added = f"\n{label}{json.dumps(value, indent=step, ensure_ascii=False)}".replace("\n", newline + margin)

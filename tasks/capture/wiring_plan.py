@@ -21,6 +21,7 @@ from .projects import checkout_of, is_excluded, root_of
 from .wiring import EVENTS, INSTALLED, Place
 
 BACKUPS = 5
+MOST_NOTES = 3
 TRUST = {
     "codex": "Codex skips new or changed hooks until you trust them: start Codex, type /hooks and trust both.",
     "gemini": "Gemini CLI runs a project's hooks only in a folder that you have trusted.",
@@ -177,6 +178,16 @@ def _advice(place: Place) -> list[str]:
     return notes
 
 
+def _elsewhere(place: Place) -> list[str]:
+    """After a removal, the other hooks that still capture the same sessions."""
+    others = (other for other in wiring.hooked() if other != place and other.agent == place.agent)
+    return [
+        f"The hooks in {other.path} stay. To take them out: `{other.command} --remove --apply`."
+        for other in others
+        if other.for_user or place.for_user or other.project == place.project
+    ][:MOST_NOTES]
+
+
 def plan(place: Place, remove: bool = False) -> Plan:
     """What installing, or removing, would change. Nothing is written."""
     if not remove and (cache := wiring.temporary_cache()):
@@ -185,7 +196,7 @@ def plan(place: Place, remove: bool = False) -> Plan:
             "working when that cache is cleaned. Install it with `uv tool install` or `pipx install`, from the same "
             "source, then run `thrice install` again."
         )
-    made = Plan(place, remove, notes=[] if remove else _advice(place))
+    made = Plan(place, remove, notes=_elsewhere(place) if remove else _advice(place))
     _plan_hooks(made)
     if place.agent == "claude" and (place.project or place.for_user):
         _plan_commands(made)
@@ -204,7 +215,7 @@ def offers(project: Path | None) -> list[Offer]:
     found = [Offer(place) for place in dict.fromkeys(places)]
     for offer in found:
         try:
-            settings = wiring.parse(offer.place, wiring.read_text(offer.place.path) or "")
+            settings = wiring.read_settings(offer.place)
             offer.installed, offer.fault = bool(wiring.entries(settings)), wiring.fault(offer.place, settings)
             for remove in (True, False):
                 if (made := plan(offer.place, remove)).changes:

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from standin_models import Api
 
 import support
+from standin_models import Api
 from thrice.models.errors import ThriceError
 from thrice.models.settings import claude_home, data_home
 from thrice.tasks.capture import slash, wiring, wiring_plan
@@ -183,6 +183,11 @@ def test_only_hooks_that_are_there_now_and_feed_this_data_folder_are_watched(cli
     assert ["line 1" in problem for problem in wiring.problems()] == [True]
     monkeypatch.setenv("THRICE_HOME", str(home / "other"))
     assert wiring.watched() == set() and "data folder" in wiring.problems()[0]
+
+
+def test_removal_names_the_hooks_that_still_capture_the_project(cli, shop):
+    cli("install", "--user", "--apply")
+    assert "`thrice install --user --remove --apply`" in cli("install", "--remove", "--apply").output
 
 
 def test_settings_that_turn_hooks_off_are_reported(cli, shop):
