@@ -62,7 +62,7 @@ def admitted(name: str, estimate_bytes: int, force: bool = False) -> Iterator[St
             f"There is not enough free memory for {name}: it takes {_amount(size)}, {_amount(reserve(size))} "
             f"must stay free, and {_amount(free)} is free now."
         )
-    stay = _stays[name] = Stay(LAST_RESORT if force else reserve(size) // 2, _resident())
+    stay = _stays[name] = Stay(max(LAST_RESORT, 0 if force else reserve(size) // 2), _resident())
     try:
         yield stay
         size = estimate_bytes // 4  # a whole stay may lower the size, but with less than this nothing was loaded

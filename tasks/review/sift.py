@@ -7,8 +7,10 @@ from peewee import chunked
 
 from ...models.candidates import Candidate, Decision, section, with_turns
 from ...models.database import db
-from ...models.history import Project
+from ...models.errors import ThriceError
+from ...models.history import Project, Turn
 from ...models.opinions import Opinion
+from ...models.records import Exchange
 from ...models.wording import count, day
 from ..draft import agents
 from ..draft.agents.base import Question, quoted
@@ -57,6 +59,7 @@ class Batch:
 
     run_counts: dict[str, int]  # of the candidates that it asks about, by id
     others: list[str]  # ids that it only offers to merge with
+    turns: list[str]  # those that it quotes
     question: Question
 
 
@@ -71,8 +74,10 @@ def plan(project: Project, again: bool = False) -> list[Batch]:
     for candidates in chunked(wanted, PER_CALL):
         run_counts = {each.id: each.run_count for each in candidates}
         others = {each["id"]: cut(each["title"], 100) for each in listed if each["id"] not in run_counts}
-        prompt = quoted({"candidates": [_evidence(each) for each in candidates], "others": others})
-        batches.append(Batch(run_counts, list(others), Question(SYSTEM, prompt, SCHEMA)))
+        shown = {each.id: _sample(each) for each in candidates}
+        prompt = quoted({"candidates": [_evidence(each, shown[each.id]) for each in candidates], "others": others})
+        turns = [turn.id for runs in shown.values() for run in runs for turn in (run[0], run[-1])]
+        batches.append(Batch(run_counts, list(others), turns, Question(SYSTEM, prompt, SCHEMA)))
     return batches
 
 
@@ -86,19 +91,22 @@ def size(batches: list[Batch]) -> str:
     return f"{candidates} in {count(len(batches), 'call')}, about {tokens(batches):,} tokens"
 
 
-def _evidence(candidate: Candidate) -> dict[str, Any]:
+def _sample(candidate: Candidate) -> list[list[Exchange]]:
+    """The first run, the last, and some evenly between."""
     runs = candidate.runs()
     spread = sorted({(len(runs) - 1) * step // (RUNS_SHOWN - 1) for step in range(RUNS_SHOWN)}) if runs else []
-    shown = with_turns([runs[at] for at in spread])
+    return [turns for _, turns in with_turns([runs[at] for at in spread])]
+
+
+def _evidence(candidate: Candidate, shown: list[list[Exchange]]) -> dict[str, Any]:
     evidence = {
         "id": candidate.id,
         "title": cut(candidate.label, 100),
         "described_by_user": cut(candidate.description, 600),
-        "runs": len(runs),
-        "different_days": len({day(run.started_at) for run in runs}),
+        "runs": candidate.run_count,
         "shared_steps": cut(", ".join(candidate.card.get("steps", [])), 300),
-        "requests": [f"{day(run.started_at)}: {cut(own_words(turns[0].prompt), 200)}" for run, turns in shown],
-        "last_reply": cut(shown[-1][1][-1].reply, 200) if shown else "",
+        "requests": [f"{day(turns[0].at)}: {cut(own_words(turns[0].prompt), 200)}" for turns in shown],
+        "last_reply": cut(shown[-1][-1].reply, 200) if shown else "",
     }
     return {key: value for key, value in evidence.items() if value}
 
@@ -113,6 +121,12 @@ def _kept_apart(project: Project) -> set[tuple[str, str]]:
         for new in each.before["made"]
     }
     return pairs | {(new, old) for old, new in pairs}
+
+
+def _check_kept(batch: Batch) -> None:
+    """What the person forgets during a sift is not sent, and what a model said of it is not stored."""
+    if Turn.select().where(Turn.uuid.in_(batch.turns)).count() < len(set(batch.turns)):
+        raise ThriceError("Some of these sessions were forgotten meanwhile, so the sift stopped. Try again.")
 
 
 def _store(project: Project, batch: Batch, answer: agents.Answer) -> list[str]:
@@ -143,9 +157,10 @@ def run(work: Work) -> dict[str, Any]:
     batches, sifted = plan(work.project, bool(work.args.get("again"))), []
     for done, batch in enumerate(batches):
         work.progress(f"Asking {agents.destination()} about {work.project.name}", done, len(batches))
+        _check_kept(batch)
         answer = agents.ask(batch.question, work)
         with db.atomic():
-            work.check()  # forgetting a session removes the job, and what was said of it must not come back
+            _check_kept(batch)
             sifted += _store(work.project, batch, answer)
     return {"sifted": sifted, "left_out": sum(len(batch.run_counts) for batch in batches) - len(sifted)}
 

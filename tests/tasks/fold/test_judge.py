@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
+
 from real_client import wait_for
 from standin_models import MODEL, QUESTION, Api, Http, free_port, ollama_says
-
 from support import stored, turn
 from thrice.models.history import Session, State
 from thrice.models.opinions import Verdict

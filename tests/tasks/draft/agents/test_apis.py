@@ -1,6 +1,7 @@
 """What is particular to the providers that speak HTTP."""
 
 import pytest
+
 from standin_models import (
     MODEL,
     QUESTION,
@@ -13,7 +14,6 @@ from standin_models import (
     ollama_says,
     openai_says,
 )
-
 from thrice.models.errors import CancelledError
 from thrice.tasks.draft import agents
 from thrice.tasks.draft.agents import AgentError, ollama, web

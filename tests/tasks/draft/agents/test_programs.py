@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+
 import real_client
 from standin_agent import Reply, claude_result, fails, standin_agent
 from standin_models import QUESTION, SCHEMA, Watcher
-
 from thrice.tasks.draft import agents
 from thrice.tasks.draft.agents import AgentError
 

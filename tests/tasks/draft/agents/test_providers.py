@@ -10,6 +10,7 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from standin_agent import HANG, claude_result, standin_agent
 from standin_models import (
     MODEL,
@@ -23,7 +24,6 @@ from standin_models import (
     ollama_says,
     openai_says,
 )
-
 from thrice.models.errors import CancelledError
 from thrice.models.settings import PROVIDERS
 from thrice.tasks.draft import agents
