@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..draft.agents.base import count_tokens
 from ..skills.spec import MAX_DESCRIPTION, MAX_NAME
-from .header import WHEN, Header, meaning, sentences, terms
+from .header import DENIAL, WHEN, Header, names_a_skill, sentences, terms
 from .phrases import listed, phrases, telling
 from .report import ENOUGH, Edit, Evidence, Suggestion
 from .requests import Request
@@ -47,8 +47,7 @@ class Editor:
         self.few = len(own) < ENOUGH
         self._rows = np.array([contest.rows[request.text] for request in self.requests])
         self._outcomes: dict[Header, Outcome] = {}
-        self._terms = [set(terms(request.text)) for request in self.requests]
-        self._foreign = Counter(term for said in self._terms[len(own) :] for term in said)
+        self._counts: dict[bytes, Counter[str]] = {}
         parts, places = len(own) if self.few else FOLDS, np.empty(len(self.requests), int)
         for start, size in ((0, len(own)), (len(own), len(others))):
             places[start : start + size] = random.Random(seed).sample(range(size), size)
@@ -79,10 +78,14 @@ class Editor:
         return edits, replace(self._suggestion(self.follow(kept, self.all), best), expected=expected)
 
     def helps(self, kind: str, evidence: Evidence) -> bool:
-        harmless = not (evidence.lost or evidence.taken)
-        if kind == "shorten":
-            return harmless
-        return evidence.net >= (1 if kind in ("words", "handoff") else 2) or (harmless and evidence.closer > 0)
+        """An edit must do what it is for. One that moves or removes the author's words needs more than one result."""
+        harmless, more = not (evidence.lost or evidence.taken), evidence.won - evidence.lost
+        return {
+            "words": (more > 0 and evidence.net > 0) or (harmless and evidence.closer > 0),
+            "handoff": evidence.released > 0 and evidence.net > 0,
+            "shorten": harmless,
+            "drop": harmless and evidence.net > 1,
+        }.get(kind, more > 1 and evidence.net > 1)
 
     def cross_check(self, recipes: list[Recipe]) -> Evidence:
         """Follow the recipes with each part of the requests hidden in turn, and score each result on that part."""
@@ -107,15 +110,18 @@ class Editor:
 
     def add_words(self, header: Header, seen: Mask) -> Change | None:
         missing = self.own & seen & (self.missed | ~self.outcome(header).picked)
+        if not missing.any():
+            return None
         said = set(terms(" ".join(self.contest.meaning(header).claims)))
-        hidden = Counter(term for row in np.flatnonzero(~self.own & ~seen) for term in self._terms[row])
-        chosen = telling(
-            self._texts(missing),
-            self._texts(self.own & seen),
-            self._foreign - hidden,
-            lambda term: 0 if term in said else self.contest.rarity(term),
-            4,
-        )
+        foreign = self._uses(~self.own & seen)
+        ours = self._uses(self.own & seen)
+
+        def worth(term: str) -> float:
+            """Nothing for a word that is there already, or that other requests use far more."""
+            share = ours[term] / (ours[term] + foreign[term])
+            return 0 if term in said or share < 0.2 else share * self.contest.rarity(term)
+
+        chosen = telling(self._texts(missing), self._texts(self.own & seen), worth, 4)
         opening = "Also use when the user says" if self.real else "Also covers"
         change = _extended(header, chosen, lambda quotes: f"{opening} {quotes}.")
         if change and self._right(change[0], seen) >= self._right(header, seen):
@@ -130,7 +136,10 @@ class Editor:
         owner = owners.most_common(1)[0][0]
         ours = {*terms(" ".join(self.contest.meaning(header).claims)), *terms(" ".join(self._texts(self.own & seen)))}
         theirs = [self.requests[row].text for row in wrong if self.requests[row].owner == owner]
-        chosen = telling(theirs, [], Counter(), lambda term: 0.0 if term in ours else 1.0, 3)
+        known = [
+            self.requests[row].text for row in np.flatnonzero(~self.own & seen) if self.requests[row].owner == owner
+        ]
+        chosen = telling(theirs, known if owner else theirs, lambda term: float(term not in ours), 3)
         ending = f"; use {owner}." if owner in self.contest.columns else "."
         change = _extended(header, chosen, lambda quotes: f"Not for {quotes}{ending}")
         if change and self._right(change[0], seen) > self._right(header, seen):
@@ -159,7 +168,8 @@ class Editor:
         for sentence in sorted(self._spare(header), key=len, reverse=True):
             shorter = _without(header, sentence)
             saved = count_tokens(header.description) - count_tokens(shorter.description)
-            if saved >= 15 and not (right & seen & (self.outcome(shorter).picked != self.own)).any():
+            needed = WHEN.search(sentence) or (right & seen & (self.outcome(shorter).picked != self.own)).any()
+            if saved >= 15 and not needed:
                 return shorter, f"Shorten it by about {saved} tokens. No request needed this sentence: {sentence}"
         return None
 
@@ -173,20 +183,19 @@ class Editor:
         options = [
             (replace(header, name=name), f"Rename it, and its folder, to what people call it: {name}")
             for name, uses in names.most_common(3)
-            if uses > 1 and name not in self.contest.columns and len(name) <= MAX_NAME
+            if uses >= max(2, (self.own & seen).sum() / 5)
+            and name not in self.contest.columns
+            and len(name) <= MAX_NAME
         ]
         return self._best(header, options, seen)
 
     def _spare(self, header: Header) -> list[str]:
-        """The sentences that could go: not the first, a hand-off, one just added or the first to say when to use it."""
+        """The sentences that could go: not the first, the first to say when to use it, or one about another skill."""
         first, *rest = sentences(self.header.description) or [""]
         when = next((each for each in (first, *rest) if WHEN.search(each)), "")
         present = sentences(header.description)[1:]
-        return [
-            each
-            for each in rest
-            if each in present and each != when and not meaning(each, self.contest.columns).handoffs
-        ]
+        kept = [each for each in rest if each in present and each != when and not DENIAL.search(each)]
+        return [each for each in kept if not names_a_skill(each, self.contest.columns)]
 
     def _best(self, header: Header, options: list[Change], seen: Mask) -> Change | None:
         best = max(options, key=lambda change: self._right(change[0], seen), default=None)
@@ -194,6 +203,15 @@ class Editor:
 
     def _right(self, header: Header, seen: Mask) -> int:
         return int((self.outcome(header).picked == self.own)[seen].sum())
+
+    def _uses(self, rows: Mask) -> Counter[str]:
+        """How many of these requests use each word of the skill's own requests."""
+        if (key := rows.tobytes()) not in self._counts:
+            among = np.zeros(len(self.contest.requests), bool)
+            among[self._rows[rows]] = True
+            own = set(terms(" ".join(self._texts(self.own))))
+            self._counts[key] = Counter({term: int(among[self.contest.holding[term]].sum()) for term in own})
+        return self._counts[key]
 
     def _texts(self, rows: Mask) -> list[str]:
         return [self.requests[row].text for row in np.flatnonzero(rows)]

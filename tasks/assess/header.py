@@ -115,11 +115,19 @@ def meaning(description: str, others: Collection[str]) -> Meaning:
     return Meaning(tuple(claims), tuple(handoffs))
 
 
+def names_a_skill(sentence: str, others: Collection[str]) -> bool:
+    compound = any("-" in word and word in others for word in re.findall(r"[\w-]+", sentence))
+    return compound or bool(_referral(sentence, others))
+
+
 def _referral(clause: str, others: Collection[str]) -> re.Match[str] | None:
     """Where a clause names another skill. A plain word counts only where it cannot be part of a longer phrase."""
     for match in REFERRAL.finditer(clause):
         name, after = match["name"], (match["after"] or "").strip().lower()
         known, compound = name in others, "-" in name.strip("-")
-        if (known and (compound or match["after"] is not None)) or (compound and after in ("skill", "instead")):
+        contrast = match[0].lower().startswith("distinct")
+        if (known and (compound or match["after"] is not None)) or (
+            compound and (after in ("skill", "instead") or contrast)
+        ):
             return match
     return None

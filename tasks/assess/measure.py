@@ -10,7 +10,7 @@ from .requests import Request
 from .router import NOBODY, Contest
 
 EXAMPLES = 3
-COMBINED = 12  # requests that need several skills, for each skill
+COMBINED = ENOUGH  # requests that need several skills, for each skill
 JOINTS = ("Also:", "Then:", "After that:")
 TOP = 3
 

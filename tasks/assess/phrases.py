@@ -9,6 +9,7 @@ from itertools import groupby
 from .header import terms
 
 LONGEST = 5  # words
+SHORT = 8  # words that carry meaning, in a request
 ARTICLES = frozenset({"the", "a", "an", "my", "our", "this", "these", "it", "all"})
 PREPOSITIONS = frozenset({"of", "to", "for", "in", "on", "with", "from", "into", "against", "about", "as", "by"})
 PARTICLES = frozenset({"up", "out", "off", "down"})
@@ -52,32 +53,28 @@ def _cut(run: list[str]) -> Iterator[str]:
         )
 
 
-def telling(
-    wanted: Sequence[str], also: Sequence[str], unwanted: Counter[str], rarity: Callable[[str], float], limit: int
-) -> list[str]:
-    """Phrases from `wanted` whose words those requests use, or `also` those, and `unwanted` ones do not.
+def telling(wanted: Sequence[str], known: Sequence[str], worth: Callable[[str], float], limit: int) -> list[str]:
+    """The phrases of `wanted` that say most about all the `known` requests, each with words that the others lack.
 
-    Each adds words that the ones before it lack, and a request that has had its phrase counts for less.
+    A phrase qualifies if its new words recur, or if it is the gist of a short request. The rest are one request's
+    details, which would clutter a description and match nothing again.
     """
-    shares = dict.fromkeys(also, 0.5) | dict.fromkeys(wanted, 1.0)
-    options = list(dict.fromkeys(phrase for request in wanted for phrase in phrases(request)))
-    chosen, said = [], set()
+    uses = Counter(term for request in known for term in set(terms(request)))
+    options: dict[str, dict[str, float]] = {}
+    for request in wanted:
+        for place, phrase in enumerate(phrases(request)):
+            new = {term: uses[term] * value for term in terms(phrase) if (value := worth(term)) > 0}
+            gist = place == 0 and len(terms(request)) <= min(SHORT, 3 * len(terms(phrase)))
+            recurs = len(terms(phrase)) > 1 and 2 * sum(uses[term] > 1 for term in new) >= len(new)
+            if new and (gist or recurs):
+                options[phrase] = new
+    chosen: list[str] = []
     while options and len(chosen) < limit:
-        uses: dict[str, float] = {}
-        for request, share in shares.items():
-            for term in set(terms(request)) - said:
-                uses[term] = uses.get(term, 0) + share
-        worth = {
-            phrase: sum(uses.get(term, 0) * rarity(term) / (1 + unwanted[term]) for term in sorted(set(terms(phrase))))
-            / len(terms(phrase)) ** 0.5
-            for phrase in options
+        chosen.append(best := max(options, key=lambda each: sum(options[each].values()) / len(terms(each)) ** 0.5))
+        left = {
+            phrase: {t: value for t, value in new.items() if t not in terms(best)} for phrase, new in options.items()
         }
-        best = max(options, key=worth.__getitem__)
-        if worth[best] < 0.4:
-            break
-        chosen.append(best)
-        said.update(terms(best))
-        shares |= {request: share / 2 for request, share in shares.items() if best in phrases(request)}
+        options = {phrase: new for phrase, new in left.items() if 2 * len(new) > len(options[phrase])}
     return chosen
 
 

@@ -1,5 +1,7 @@
 """Stored assessments: what changed since the last, and applying the description that one suggests."""
 
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,6 @@ from ...models.drafts import Draft
 from ...models.errors import NotFoundError, ThriceError
 from ...models.history import Project
 from ...models.wording import count, diff
-from ..jobs import scrubbed
 from ..skills.files import read_skill, with_header
 from .entries import Entry, digest, local, of_draft
 from .header import sentences
@@ -27,12 +28,14 @@ def runs(subject: str, project: Project | None) -> Any:
 
 def record(reports: list[Report], project: Project | None, draft: Draft | None) -> None:
     """Store each report, and add to it what changed since the one before."""
-    rows = []
+    from ..capture.scrub import scrubber
+
+    rows, scrub = [], cache(scrubber())
     for report in reports:
         figures, earlier = _figures(report), list(runs(report.subject, project).limit(KEPT))
         report.changes = _changes(earlier[0].figures, figures) if earlier else []
         figures["changes"] = report.changes
-        rows.append((report, _scrubbed(figures), _scrubbed(report.as_dict()) | {"subject": ""}, earlier))
+        rows.append((report, _scrubbed(figures, scrub), _scrubbed(report.as_dict(), scrub) | {"subject": ""}, earlier))
     with db.atomic():
         for report, figures, clean, earlier in rows:
             ids = [row.id for row in earlier]
@@ -69,12 +72,12 @@ def history(name: str = "", subject: str = "") -> list[PastRun]:
     return found
 
 
-def _scrubbed(value: Any) -> Any:
+def _scrubbed(value: Any, scrub: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _scrubbed(each) for key, each in value.items()}
+        return {key: _scrubbed(each, scrub) for key, each in value.items()}
     if isinstance(value, list):
-        return [_scrubbed(each) for each in value]
-    return scrubbed(value) if isinstance(value, str) else value
+        return [_scrubbed(each, scrub) for each in value]
+    return scrub(value) if isinstance(value, str) else value
 
 
 def _figures(report: Report) -> dict[str, Any]:

@@ -75,7 +75,7 @@ class Evidence:
 
     @property
     def gain(self) -> float:
-        """The rise in the rate to expect. An edit is shown because it did well, partly by luck: one win is discounted."""
+        """The rise in rate to expect. An edit is shown for doing well, partly by luck, so one win is discounted."""
         return (self.won - self.lost - (self.won > self.lost)) / self.tested
 
     def __str__(self) -> str:

@@ -114,7 +114,7 @@ def body_samples(body: str, owner: str, limit: int, seed: int) -> list[Request]:
         if not EXCLUSIONS.search(heading):
             examples = bool(EXAMPLES.search(heading))
             found = (QUOTATION.findall(text) if examples else []) or sentences(text)
-            ranked[not examples].extend(each for each in found if len(terms(each)) >= 3 - examples and len(each) <= 200)
+            ranked[not examples].extend(each for each in found if len(terms(each)) >= 3 - examples and len(each) <= 160)
     for group in ranked:
         random.Random(seed).shuffle(group)
     return distinct(Request(text, "body", owner) for group in ranked for text in group)[:limit]

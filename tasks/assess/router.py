@@ -14,6 +14,7 @@ from .header import MAX_REQUEST, Header, Meaning, meaning, terms
 
 NOBODY = -1
 BATCH = 5000
+LONG_WORD = 7  # letters
 Scores = NDArray[np.float64]
 
 
@@ -23,7 +24,7 @@ class Weights:
 
     words: float = 0.5
     pairs: float = 0.3
-    floor: float = 0.42  # below this, no skill is picked
+    floor: float = 0.4  # below this, no skill is picked
 
 
 @dataclass(frozen=True)
@@ -60,13 +61,14 @@ class Contest:
         self.headers, self.requests, self.weights = list(headers), list(requests), weights
         self.memory = memory or Memory()
         self.rows = {request: row for row, request in enumerate(requests)}
+        self._rarities: dict[str, float] = {}
         self._meanings: dict[Header, Meaning] = {}
         self.columns = {header.name: column for column, header in reversed(list(enumerate(headers)))}
         self._spread = Counter(term for header in headers for term in set(terms(" ".join(self._claims(header)))))
-        self._holding: dict[str | tuple[str, str], list[int]] = defaultdict(list)
+        self.holding: dict[str | tuple[str, str], list[int]] = defaultdict(list)
         for row, request in enumerate(requests):
             for key in {*terms(request), *pairwise(terms(request))}:
-                self._holding[key].append(row)
+                self.holding[key].append(row)
         self._lengths = np.array([self._length(set(terms(request))) for request in requests])
         topics = [each.topic for header in headers for each in self.meaning(header).handoffs]
         self.memory([*topics, *(claim for header in headers for claim in self._claims(header))])  # in one batch
@@ -77,9 +79,12 @@ class Contest:
         self.winners = self.pick(self.scores)
 
     def rarity(self, term: str) -> float:
-        """1 for a word that one skill or none uses, falling towards 0 for one that all do."""
-        skills = len(self.headers) + 1
-        return math.log(skills / max(self._spread[term], 1)) / math.log(skills)
+        """1 for a long word that one skill or none uses. It falls as more use it, and short words are commoner."""
+        if term not in self._rarities:
+            skills = len(self.headers) + 1
+            among_skills = math.log(skills / max(self._spread[term], 1)) / math.log(skills)
+            self._rarities[term] = among_skills * math.sqrt(min(len(term) / LONG_WORD, 1))
+        return self._rarities[term]
 
     def meaning(self, header: Header) -> Meaning:
         if header not in self._meanings:
@@ -133,16 +138,16 @@ class Contest:
     def _match(self, texts: list[str]) -> Scores:
         similar, said = self._vectors @ self._centre(texts), terms(" ".join(texts))
         pairs = np.zeros(len(self.requests))
-        for pair in sorted(self._holding.keys() & pairwise(said)):
-            pairs[self._holding[pair]] += self.rarity(pair[0]) * self.rarity(pair[1])
+        for pair in sorted(self.holding.keys() & pairwise(said)):
+            pairs[self.holding[pair]] += self.rarity(pair[0]) * self.rarity(pair[1])
         words = self._shared(set(said))
         return similar + self.weights.words * words + self.weights.pairs * np.sqrt(pairs) / self._lengths
 
     def _shared(self, said: set[str]) -> Scores:
         """How much of each request these words cover. A long description pays for its length, but only in part."""
         found = np.zeros(len(self.requests))
-        for term in sorted(term for term in said if term in self._holding):
-            found[self._holding[term]] += self.rarity(term) ** 2
+        for term in sorted(term for term in said if term in self.holding):
+            found[self.holding[term]] += self.rarity(term) ** 2
         return found / self._lengths / math.sqrt(self._length(said))
 
     def _length(self, said: set[str]) -> float:

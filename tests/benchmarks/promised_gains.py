@@ -13,8 +13,8 @@ import sys
 from collections import defaultdict
 
 import numpy as np
-from routing_corpus import collections, scratch_home, write_skill
 
+from routing_corpus import collections, scratch_home, write_skill
 from thrice.tasks.assess import Options, assess
 from thrice.tasks.assess.header import Header
 from thrice.tasks.assess.router import Contest, Memory

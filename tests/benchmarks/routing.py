@@ -7,12 +7,12 @@ import argparse
 from itertools import product
 
 import numpy as np
-from routing_corpus import collections, scratch_home
 
+from routing_corpus import collections, scratch_home
 from thrice.tasks.assess.header import Header
 from thrice.tasks.assess.router import Contest, Memory, Weights
 
-GRID = [Weights(*each) for each in product((0.3, 0.5, 0.7, 1.0), (0, 0.15, 0.3, 0.45), (0.3, 0.36, 0.42, 0.48, 0.54))]
+GRID = [Weights(*each) for each in product((0.3, 0.5, 0.7, 1.0), (0, 0.15, 0.3, 0.45), (0.3, 0.35, 0.4, 0.45, 0.5))]
 MOST_FALSE = 0.14  # a fit may not buy agreement with more false picks than this
 
 

@@ -10,7 +10,7 @@ from thrice.tasks.skills.files import render_skill
 
 
 def collections(corpus):
-    """Each collection's skills and requests, from `skills.jsonl` and `requests.jsonl` in the corpus's routing folder."""
+    """Each collection's skills and requests, from `skills.jsonl` and `requests.jsonl` in the routing folder."""
     folder = Path(corpus, "routing") if Path(corpus, "routing").is_dir() else Path(corpus)
     skills, requests = (
         [json.loads(line) for line in (folder / name).read_bytes().splitlines()]
