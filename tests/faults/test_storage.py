@@ -36,7 +36,7 @@ def set_version(number):
         connection.execute(f"PRAGMA user_version={number}")
 
 
-@pytest.mark.parametrize("room", [0, 40_000, 400_000, 900_000])
+@pytest.mark.parametrize("room", [0, 40_000, 300_000, 450_000])
 def test_a_full_disk_is_named_and_loses_nothing(cli, room):
     write_history()
     expected = undisturbed(cli)
