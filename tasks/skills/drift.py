@@ -30,7 +30,7 @@ def lacks(text: str, step: SharedStep) -> bool:
         return words[-1] not in text and words[-1].replace("_", " ") not in text
     if words[0] in ("edit", "write"):  # only a file with a name of its own, such as CHANGELOG.md
         return len(words) == 2 and "*" not in words[1] and (words[1].rpartition(".")[0] or words[1]) not in text
-    if step.tool != "Bash" or words[0] in EVERYWHERE:
+    if step.tool != "Bash" or EVERYWHERE.fullmatch(words[0]):
         return False
     if re.search(rf"\b{re.escape(words[0])}\b", text) and not words[-1].count("."):
         return not any(all(word in line for word in words) for line in text.splitlines())

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...models.database import db
 from ...models.disk import locked, write_whole
-from ...models.errors import ThriceError
+from ...models.errors import NotFoundError, ThriceError
 from ...models.history import Project
 from ...models.skills import SkillEdit
 from ..jobs import scrubbed
@@ -81,21 +81,34 @@ def propose(skill: Skill, text: str, reason: str, project: Project | None, **col
         return SkillEdit.create(project=project, folder=folder, reason=scrubbed(reason), **names, **texts, **columns)
 
 
+def _newest_first(skill: Skill, *states: str) -> Any:
+    settle()
+    own = (SkillEdit.folder == str(skill.folder)) & SkillEdit.state.in_(states)
+    return SkillEdit.select().where(own).order_by(SkillEdit.at.desc())
+
+
 def current(skill: Skill) -> SkillEdit | None:
     """The pending edit, or else the last applied one, if the file is still as that edit knows it."""
-    settle()
-    edits = SkillEdit.select().where(
-        (SkillEdit.folder == str(skill.folder)) & SkillEdit.state.in_(("pending", "applied"))
-    )
-    digest = _digest(_on_disk(folder_of(skill)))
-    fitting = edits.where((SkillEdit.before_digest == digest) | (SkillEdit.after_digest == digest))
-    return fitting.order_by(SkillEdit.at.desc()).first()
+    found = list(_newest_first(skill, "pending", "applied"))
+    digest = _digest(_on_disk(folder_of(skill))) if found else ""
+    return next((edit for edit in found if digest in (edit.before_digest, edit.after_digest)), None)
+
+
+def latest(skill: Skill, state: str) -> SkillEdit:
+    if edit := _newest_first(skill, state).first():
+        return edit
+    raise NotFoundError(f"{skill.name} has no {state} edit. To ask for one, say what should change.")
+
+
+def find_edit(edit_id: str) -> SkillEdit:
+    if edit := SkillEdit.get_or_none(SkillEdit.id == edit_id):
+        return edit
+    raise NotFoundError("That edit was replaced by a newer one. Reload the page.")
 
 
 def _reloaded(edit: SkillEdit, state: str) -> SkillEdit:
-    row = SkillEdit.get_or_none(SkillEdit.id == edit.id)
-    if row is None or row.state != state:
-        raise ThriceError(f"That edit is not {state}: it is {row.state if row else 'replaced by a newer one'}.")
+    if (row := find_edit(edit.id)).state != state:
+        raise ThriceError(f"That edit is {row.state}, not {state}.")
     return row
 
 

@@ -31,8 +31,9 @@ class Effect:
         return min(self.runs_before, self.runs_with) >= FEWEST_RUNS
 
     def saved(self) -> dict[str, float]:
-        """What a run saves on each measure with a clear change. A loss counts against the gains."""
-        return {m.name: m.before - m.with_skill for m in self.measures if m.verdict in ("better", "worse")}
+        """What a run saves on each measure with a clear change. A loss is negative."""
+        clear = (each for each in self.measures if each.verdict in ("better", "worse"))
+        return {each.name.lower(): round(each.before - each.with_skill, 1) for each in clear}
 
 
 def rank_score(before: list[int], after: list[int]) -> float:

@@ -17,7 +17,7 @@ from ...models.records import Exchange
 from ...models.skills import SkillEdit, SkillMark
 from ..fold.prompts import is_confirmation, is_correction
 from .files import Skill
-from .folders import settle
+from .folders import folder_of, settle
 
 RECENT = 10  # runs of each kind that are read in full
 FOLLOW_UPS = 8  # turns after a run that can still belong to it
@@ -44,6 +44,9 @@ class Use(NamedTuple):
     position: int
     at: float
     project: int
+
+
+Uses = dict[str, list[Use]]  # by name
 
 
 class Span(NamedTuple):
@@ -87,6 +90,11 @@ class Trail:
         first = self.uses[0].at if self.uses else float("inf")
         return min(first, self.installed_at or first)
 
+    @property
+    def agents(self) -> tuple[str, ...]:
+        """The agents that load skills from its folder."""
+        return ("codex", "gemini") if folder_of(self.skill).parts[-3] == ".agents" else ("claude",)
+
     def before(self) -> list[Span]:
         used = {use.turn for use in self.uses}
         return [
@@ -98,12 +106,11 @@ class Trail:
         if self.skill.tier != "hot":
             return []
         used, loaded = {use.turn for use in self.uses}, {use.session: use.position for use in reversed(self.uses)}
-        agents = ("codex", "gemini") if self.skill.folder and self.skill.folder.parts[-3] == ".agents" else ("claude",)
         return [
             span
             for span in self.spans
             if span.at > max(self.since, self.mark.listed_at)
-            and span.agent in agents
+            and span.agent in self.agents
             and not span.command
             and used.isdisjoint(span.turns)
             and loaded.get(span.session, span.position) >= span.position
@@ -114,8 +121,8 @@ def _rows(sql: str, *lists: list[str]) -> list[Any]:
     return db.execute_sql(sql, [json.dumps(each) for each in lists]).fetchall()
 
 
-def all_uses() -> dict[str, list[Use]]:
-    """Every use of a skill or slash command, by name."""
+def all_uses() -> Uses:
+    """Every use of a skill or slash command."""
     found = defaultdict(list)
     for row in _rows(USES):
         found[row[0]].append(Use(*row))
@@ -130,7 +137,7 @@ def _performs(uses: list[Use], spans: list[Span]) -> bool:
     return bool(used) and (3 * used > len(hits) - hits.index(True) or (used > 1 and 2 * used >= len(uses)))
 
 
-def trails(skills: list[Skill], project: Project | None, uses: dict[str, list[Use]] | None = None) -> list[Trail]:
+def trails(skills: list[Skill], project: Project | None, uses: Uses | None = None) -> list[Trail]:
     """The trail of each skill, from a fixed number of queries."""
     settle()
     uses = all_uses() if uses is None else uses

@@ -1,0 +1,197 @@
+"""Everything that Thrice can say about installed skills, for the pages and the commands."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ...models.errors import NotFoundError, ThriceError
+from ...models.history import Project
+from ...models.records import Exchange
+from ...models.skills import SkillEdit
+from ...models.wording import count
+from ..capture.projects import choose_project, project_here, root_of
+from . import edits, health, usage
+from .drift import Drift, drift
+from .effect import Effect, effect
+from .files import TIERS, Skill, find_skill, installed_skills, parse_skill, skills_folder
+
+RECOVERED = 3  # uses in a row after which earlier misses need no attention
+
+
+@dataclass
+class Report:
+    """One skill. Each part is worked out when it is first asked for."""
+
+    trail: usage.Trail
+    project: Project | None
+    machine: health.Machine
+    listed: list[Skill]
+
+    @property
+    def skill(self) -> Skill:
+        return self.trail.skill
+
+    @property
+    def typed(self) -> int:
+        return sum(use.typed for use in self.trail.uses)
+
+    @property
+    def last_used(self) -> float | None:
+        return self.trail.uses[-1].at if self.trail.uses else None
+
+    @cached_property
+    def runs(self) -> list[list[Exchange]]:
+        return usage.runs_with(self.trail)
+
+    @cached_property
+    def missed(self) -> list[usage.Span]:
+        return self.trail.missed()
+
+    @cached_property
+    def misses(self) -> list[usage.Miss]:
+        return usage.trail_misses(self.trail)
+
+    @cached_property
+    def effect(self) -> Effect:
+        return effect(self.trail, self.runs)
+
+    @cached_property
+    def drift(self) -> Drift:
+        return drift(self.trail, self.runs)
+
+    @cached_property
+    def findings(self) -> list[health.Finding]:
+        return health.shadowed(self.skill, self.listed) + health.findings(self.skill, self.machine)
+
+    @cached_property
+    def idle_days(self) -> int:
+        return health.idle_days(self.trail, self.project)
+
+    @cached_property
+    def edit(self) -> SkillEdit | None:
+        return edits.current(self.skill)
+
+    def _open_misses(self) -> int:
+        """Misses that neither a new description nor later uses have answered."""
+        described = (e.at for e in self.trail.edits if parse_skill(e.before).header != parse_skill(e.after).header)
+        chosen = [use.at for use in self.trail.uses if not use.typed]
+        answered = max([*described, chosen[-RECOVERED] if len(chosen) >= RECOVERED else 0])
+        return sum(span.at > answered for span in self.missed)
+
+    def _alerts(self) -> Iterator[tuple[str, str]]:
+        yield from ((finding.kind, finding.message) for finding in self.findings)
+        if worse := [each.name.lower() for each in self.effect.measures if each.verdict == "worse"]:
+            yield "worse", f"Runs with it have more {' and '.join(worse)} than before."
+        if self.edit and self.edit.state == "pending":
+            yield "edit", "An edit is waiting for your decision."
+        elif self.drift:
+            parts = [(len(self.drift.corrections), "correction"), (len(self.drift.steps), "new step")]
+            yield "drift", f"Later runs show {' and '.join(count(*part) for part in parts if part[0])}."
+        if missed := self._open_misses():
+            yield "missed", f"{count(missed, 'run')} of its procedure did not load it."
+        if self.idle_days:
+            yield "unused", f"It has not been used for {self.idle_days} days."
+
+    @cached_property
+    def attention(self) -> list[health.Finding]:
+        """What the person should look at, most serious first. A skill that is put away asks for nothing."""
+        return [health.Finding(*alert) for alert in self._alerts()] if self.skill.tier == "hot" else []
+
+    def identity(self) -> dict[str, Any]:
+        skill = self.skill
+        project = self.project.name if self.project and skill.scope == "project" else None
+        return {
+            "name": skill.name,
+            "scope": skill.scope,
+            "project": project,
+            "tier": skill.tier,
+            "path": str(skill.folder),
+        }
+
+    def use(self) -> dict[str, Any]:
+        uses = len(self.trail.uses)
+        counts = {"uses": uses, "typed": self.typed, "chosen": uses - self.typed}
+        return self.identity() | counts | {"last_used": self.last_used, "idle_days": self.idle_days}
+
+    def brief(self) -> dict[str, Any]:
+        attention = [asdict(each) for each in self.attention]
+        return self.use() | {"description": self.skill.description, "misses": len(self.missed), "attention": attention}
+
+    def full(self) -> dict[str, Any]:
+        return self.brief() | {
+            "candidates": self.trail.candidates,
+            "missed": [asdict(each) for each in self.misses],
+            "effect": asdict(self.effect),
+            "drift": {"corrections": self.drift.corrections, "steps": [asdict(each) for each in self.drift.steps]},
+            "edit": self.edit and edit_data(self.edit),
+        }
+
+
+def edit_data(edit: SkillEdit) -> dict[str, Any]:
+    return {key: getattr(edit, key) for key in ("id", "state", "reason", "notes", "cost", "diff")}
+
+
+def _folder(project: Project | None) -> Path | None:
+    return project.folder if project else None
+
+
+def _reports(
+    skills: list[Skill], project: Project | None, listed: list[Skill], uses: usage.Uses | None = None
+) -> list[Report]:
+    machine = health.Machine(_folder(project))
+    return [Report(trail, project, machine, listed) for trail in usage.trails(skills, project, uses)]
+
+
+def reports(project: Project | None) -> list[Report]:
+    """A project's skills and the user's, in every tier. With no project, those of all projects."""
+    skills, uses = installed_skills(_folder(project), TIERS), usage.all_uses()
+    found = _reports(skills, project, skills, uses)
+    for other in [] if project else Project.select().order_by(Project.name):
+        if other.folder:
+            own = [skill for skill in installed_skills(other.folder, TIERS) if skill.scope == "project"]
+            found += _reports(own, other, skills, uses)
+    return sorted(found, key=lambda each: (TIERS.index(each.skill.tier), each.skill.scope, each.skill.name))
+
+
+def report(project: Project | None, name: str, scope: str | None = None) -> Report:
+    """One skill by name. With no project: the user's, or else that of the one project that has it."""
+    try:
+        skill = find_skill(_folder(project), name, scope)
+    except NotFoundError:
+        matches = [] if project or scope == "user" else [each for each in reports(None) if each.skill.name == name]
+        if len(matches) > 1:
+            raise ThriceError(f"Several projects have a skill named {name}. Choose one with --project.") from None
+        if matches:
+            return matches[0]
+        raise
+    return _reports([skill], project, [find_skill(_folder(project), name)])[0]
+
+
+def to_share(project: Project | None, names: Sequence[str], scope: str | None = None) -> list[Skill]:
+    """The named skills, or else the listed ones of the project, or of the user where there is no project."""
+    if names:
+        return [report(project, name, scope).skill for name in dict.fromkeys(names)]
+    wanted = scope or ("project" if project else "user")
+    return [skill for skill in installed_skills(_folder(project)) if skill.scope == wanted]
+
+
+def project_for(reference: str | None) -> Project | None:
+    """What --project means here: a folder with skills counts even if Thrice has seen no session in it."""
+    root = root_of(Path(reference or "."))
+    has_skills = root != Path.home() and any(skills_folder(root, agent).is_dir() for agent in ("claude", "codex"))
+    if reference != "all" and Path(reference or ".").is_dir() and has_skills:
+        return project_here(root) or Project(name=root.name, path=str(root))
+    return choose_project(reference)
+
+
+def other_uses(project: Project, known: list[Report]) -> list[dict[str, Any]]:
+    """Skills and slash commands that the project's sessions used, and that are in none of its skills folders."""
+    names = {name for each in known for name in each.trail.names}
+    found = []
+    for name, everywhere in usage.all_uses().items():
+        if name not in names and (uses := [use for use in everywhere if use.project == project.id]):
+            typed = sum(use.typed for use in uses)
+            found.append({"name": name, "uses": len(uses), "typed": typed, "last_used": uses[-1].at})
+    return sorted(found, key=lambda each: -each["uses"])

@@ -1,0 +1,72 @@
+"""Installed skills and their later runs, for tests. The sample text is model-written."""
+
+import time
+
+from support import DAY, candidate, release, repo, stored, turn
+from thrice.models.candidates import Run
+from thrice.models.drafts import Draft
+from thrice.models.records import Step
+from thrice.tasks.skills.files import read_skill, skills_folder
+
+TOKEN = "ghp_" + "Zx9Qm2Lr7Tb4Vn8Kc3Hd6Ws1Py5Gf0Ja2UeN"
+TEXT = """---
+name: release
+description: Cut a release. Use when asked to ship a version.
+---
+
+1. Run the tests with `npm test`.
+2. Update CHANGELOG.md, then `npm version <version>`.
+3. `git push --follow-tags`, then `gh release create`.
+"""
+
+
+def write_skill(name="release", text=None, scope="project", files=None):
+    folder = skills_folder(repo() if scope == "project" else None) / name
+    text = TEXT.replace("name: release", f"name: {name}") if text is None else text
+    for path, content in {"SKILL.md": text, **(files or {})}.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_skill(folder, scope)
+
+
+def days_ago(days):
+    return time.time() - days * DAY
+
+
+def by_hand(days, number=0, *more):
+    """A release done without the skill."""
+    run = release(number)
+    run.at = days_ago(days)
+    run.steps += [Step("Bash", command) for command in more]
+    return run
+
+
+def chosen(days, number=0, *more, name="release"):
+    """A release for which the model loaded the skill."""
+    run = by_hand(days, number, *more)
+    run.steps.insert(0, Step("Skill", name))
+    return run
+
+
+def typed(days, *more, name="release"):
+    run = by_hand(days, 0, *more)
+    run.prompt, run.command = f"/{name} 2.0.0", name
+    return run
+
+
+def corrected(run, text="No, you forgot to run the smoke test first"):
+    return [run, turn(text, "npm run smoke", at=run.at + 60)]
+
+
+def installed(before=None, **skill):
+    """Three runs by hand, then a skill that Thrice installed ten days ago. Returns the skill and the candidate."""
+    made = candidate(before or [[by_hand(20 - number, number)] for number in range(3)])
+    found = write_skill(**skill)
+    Draft.create(candidate=made, name=found.name, installed_path=str(found.folder), installed_at=days_ago(10))
+    return found, made
+
+
+def later(made, *turns):
+    """A session whose first turn the detector added to the candidate."""
+    stored(*turns)
+    Run.create(candidate=made, turns=[turns[0].id], scale="request", started_at=turns[0].at)

@@ -1,0 +1,269 @@
+"""Commands for installed skills: list, edit, check and put away."""
+
+from typing import Any
+
+import click
+
+from ..terminal import (
+    apply_option,
+    command,
+    dry_run,
+    json_option,
+    print_diff,
+    print_json,
+    print_table,
+    progress,
+    project_option,
+    say,
+)
+
+scope_option = click.option(
+    "--scope", type=click.Choice(["project", "user"]), help="Which skill, where both have the name."
+)
+NONE = "No skills are installed here. `thrice review` shows what could become one."
+
+
+def _where(entry: dict[str, Any]) -> str:
+    return entry["project"] or "user"
+
+
+def _show(data: dict[str, Any]) -> None:
+    from ...models.wording import ago, count, day
+
+    say(f"{data['name']} ({_where(data)}, {data['tier']})", bold=True)
+    say(f"{data['description']}\n{data['path']}\n")
+    say(f"Used {count(data['uses'], 'time')}: {data['chosen']} chosen by the model, {data['typed']} typed.")
+    say(f"Last used: {ago(data['last_used'])}.")
+    for finding in data["attention"]:
+        say(finding["message"], fg="yellow")
+    effect, drift = data["effect"], data["drift"]
+    sides = (f"Before ({count(effect['runs_before'], 'run')})", f"With it ({count(effect['runs_with'], 'run')})")
+    tables = {
+        ("Per run", *sides, "Verdict"): [tuple(measure.values()) for measure in effect["measures"]],
+        ("Missed on", "Prompt"): [(day(miss["at"]), miss["prompt"][:200]) for miss in data["missed"]],
+        ("Corrections after it ran",): [(text[:200],) for text in drift["corrections"]],
+        ("Step that it lacks", "Runs", "Example"): [
+            (s["action"], s["runs"], s["example"][:200]) for s in drift["steps"]
+        ],
+    }
+    for header, rows in tables.items():
+        if rows:
+            say()
+            print_table(header, rows)
+    if data["missed"]:
+        say(f"\nFor a description that catches the misses: thrice assess {data['name']}")
+    if drift["corrections"] or drift["steps"]:
+        say(f"\nTo update it from these runs: thrice edit-skill {data['name']} --from-runs")
+
+
+@command()
+@click.argument("name", required=False)
+@scope_option
+@project_option
+@json_option
+def skills(name: str | None, scope: str | None, project: str | None, as_json: bool) -> None:
+    """List the project's skills and your own, or show one skill's use, misses, effect and drift."""
+    from ...tasks.skills import report
+
+    chosen = report.project_for(project)
+    if name:
+        data = report.report(chosen, name, scope).full()
+        return print_json(data) if as_json else _show(data)
+    entries = [each.brief() for each in report.reports(chosen) if scope in (None, each.skill.scope)]
+    if as_json:
+        return print_json(entries)
+    if not entries:
+        return say(NONE)
+    rows = []
+    for each in entries:
+        status = ", ".join(dict.fromkeys(finding["kind"] for finding in each["attention"]))
+        state = status or ("ok" if each["tier"] == "hot" else each["tier"])
+        rows.append((each["name"], _where(each), each["uses"], each["misses"], state, each["description"][:100]))
+    print_table(["Skill", "Where", "Uses", "Misses", "Status", "Description"], rows)
+
+
+@command()
+@project_option
+@json_option
+def lifecycle(project: str | None, as_json: bool) -> None:
+    """Show each skill's tier and use, and which have not been used for 30 days."""
+    from ...models.wording import ago
+    from ...tasks.skills import report
+
+    entries = [each.use() for each in report.reports(report.project_for(project))]
+    if as_json:
+        return print_json(entries)
+    if not entries:
+        return say(NONE)
+    rows = []
+    for each in entries:
+        note = f"unused for {each['idle_days']} days" if each["idle_days"] else ""
+        rows.append(
+            (each["name"], _where(each), each["tier"], each["chosen"], each["typed"], ago(each["last_used"]), note)
+        )
+    print_table(["Skill", "Where", "Tier", "Chosen", "Typed", "Last used", "Note"], rows)
+    if any(each["idle_days"] for each in entries):
+        say("\n`thrice tier NAME cold` takes a skill out of the agent's listing, and keeps its files.")
+
+
+@command()
+@click.argument("names", nargs=-1)
+@scope_option
+@project_option
+@json_option
+def check(names: tuple[str, ...], scope: str | None, project: str | None, as_json: bool) -> None:
+    """Check that skills load, and that the programs, MCP servers and files they need are there.
+
+    Without NAMES, checks every listed skill. Exits with 1 if it finds a problem.
+    """
+    from ...models.wording import count
+    from ...tasks.skills import report
+
+    chosen = report.project_for(project)
+    found = [report.report(chosen, name, scope) for name in names] or [
+        each for each in report.reports(chosen) if each.skill.tier == "hot" and scope in (None, each.skill.scope)
+    ]
+    rows = [(each.skill.name, each.skill.scope, finding.message) for each in found for finding in each.findings]
+    if as_json:
+        print_json([each.identity() | {"findings": each.findings} for each in found])
+    else:
+        if rows:
+            print_table(["Skill", "Where", "Problem"], rows)
+        say(f"Checked {count(len(found), 'skill')}: {count(len(rows), 'problem') if rows else 'no problems'}.")
+    raise click.exceptions.Exit(1 if rows else 0)
+
+
+@command()
+@project_option
+@apply_option
+@json_option
+def reconcile(project: str | None, apply: bool, as_json: bool) -> None:
+    """Find skills that Thrice installed and whose folder has vanished.
+
+    With --apply, Thrice follows those that were moved and records the rest as not installed. Their drafts stay.
+    """
+    from ...tasks.capture.projects import choose_project
+    from ...tasks.skills import vanished
+
+    found = (vanished.reconcile if apply else vanished.vanished)(choose_project(project))
+    if as_json:
+        return print_json({"applied": apply, "vanished": found})
+    if not found:
+        return say("Every skill that Thrice installed is in its place.")
+    rows = [(e.name, e.path, e.found_at or f"gone; `thrice accept {e.draft}` installs it again") for e in found]
+    print_table(["Skill", "Was in", "Now"], rows)
+    say("\nRecorded.") if apply else dry_run()
+
+
+@command()
+@click.argument("name")
+@click.argument("level", metavar="hot|cold|archived", type=click.Choice(["hot", "cold", "archived"]))
+@scope_option
+@project_option
+@apply_option
+@json_option
+def tier(name: str, level: str, scope: str | None, project: str | None, apply: bool, as_json: bool) -> None:
+    """Move a skill out of the agent's listing (cold, archived) or back (hot). Nothing is deleted."""
+    from ...tasks.skills import folders, report
+
+    skill = report.report(report.project_for(project), name, scope).skill
+    target = folders.tier_target(skill, level)
+    if apply:
+        folders.set_tier(skill, level)
+    if as_json:
+        return print_json({"name": name, "tier": level, "from": skill.folder, "to": target, "applied": apply})
+    if level == skill.tier:
+        return say(f"{name} is already {level}.")
+    say(f"{'Moved' if apply else 'Would move'} {skill.folder} to {target}.")
+    if not apply:
+        dry_run()
+
+
+def _show_edit(edit: Any) -> None:
+    say(edit.reason, bold=True)
+    print_diff(edit.diff)
+    for line in filter(None, [*edit.notes, edit.cost]):
+        say(line)
+
+
+def _ask(found: Any, instruction: str, from_runs: bool, timeout: int | None, apply: bool, as_json: bool) -> None:
+    from ...tasks.draft.agents import destination
+    from ...tasks.skills import job, report
+
+    if apply:
+        with progress() as watcher:
+            edit = job.run_now(found.skill, found.project, instruction, from_runs, timeout, watcher)
+        if as_json:
+            return print_json(report.edit_data(edit))
+        _show_edit(edit)
+        return say(f"\nThe skill is unchanged so far. To write this: thrice edit-skill {found.skill.name} --apply")
+    question = job.request(found.skill, found.project, instruction, from_runs).question
+    if as_json:
+        return print_json(
+            {"to": destination(), "tokens": question.tokens, "system": question.system, "prompt": question.prompt}
+        )
+    say(f"{question.system}\n\n{question.prompt}\n")
+    say(f"The text above, about {question.tokens:,} tokens, would go to {destination()}.", bold=True)
+    dry_run()
+
+
+def _decide(found: Any, discard: bool, undo: bool, apply: bool, as_json: bool) -> None:
+    from ...tasks.skills import edits, report
+
+    edit = edits.latest(found.skill, "applied" if undo else "pending")
+    if discard or apply:
+        (edits.discard if discard else edits.undo if undo else edits.apply)(edit)
+    if as_json:
+        return print_json(report.edit_data(edits.find_edit(edit.id)))
+    if discard or apply:
+        return say(
+            "Discarded the edit." if discard else "Undid the edit." if undo else "Applied. --undo takes it back."
+        )
+    say("This edit would be taken back:" if undo else "This edit would be written:")
+    _show_edit(edit)
+    dry_run()
+
+
+@command("edit-skill")
+@click.argument("name")
+@click.argument("instruction", default="")
+@click.option("--from-runs", is_flag=True, help="Update it from the corrections and new steps in later runs.")
+@click.option("--dismiss", is_flag=True, help="Stop offering an update from the runs so far.")
+@click.option("--discard", is_flag=True, help="Drop the waiting edit.")
+@click.option("--undo", is_flag=True, help="Take back the last applied edit.")
+@click.option("--timeout", type=click.IntRange(1), help="Seconds that the agent may take.")
+@scope_option
+@project_option
+@apply_option
+@json_option
+def edit_skill(
+    name: str,
+    instruction: str,
+    from_runs: bool,
+    dismiss: bool,
+    discard: bool,
+    undo: bool,
+    timeout: int | None,
+    scope: str | None,
+    project: str | None,
+    apply: bool,
+    as_json: bool,
+) -> None:
+    """Have your agent change a skill, and review the diff.
+
+    With an INSTRUCTION or --from-runs, shows what would be sent; --apply sends it and shows the diff.
+    With neither, shows the waiting edit; --apply writes it.
+    """
+    from ...tasks.skills import drift, report
+
+    asking = bool(instruction.strip() or from_runs)
+    if asking + dismiss + discard + undo > 1:
+        raise click.UsageError("Choose one: an instruction or --from-runs, --dismiss, --discard, or --undo.")
+    found = report.report(report.project_for(project), name, scope)
+    if asking:
+        _ask(found, instruction, from_runs, timeout, apply, as_json)
+    elif dismiss:
+        drift.dismiss(found.trail, found.drift)
+        print_json({"dismissed": name}) if as_json else say("Only later runs will bring up an update again.")
+    else:
+        _decide(found, discard, undo, apply, as_json)
