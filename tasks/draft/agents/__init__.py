@@ -44,7 +44,7 @@ def ask(question: Question, watcher: Watcher | None = None) -> Answer:
     """One call to the model. The answer is valid by the question's schema."""
     provider = _provider()
     where = provider.destination()
-    call = Call(question, where[0].upper() + where[1:], question.timeout or settings().draft_timeout, watcher)
+    call = Call(question, where, question.timeout or settings().draft_timeout, watcher)
     call.check()
     call.log(f"Asking {where}: about {question.tokens:,} tokens.")
     answer = provider.ask(call)

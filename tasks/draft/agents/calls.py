@@ -29,6 +29,9 @@ class Call:
     watcher: Watcher | None = None
     began: float = field(default_factory=time.monotonic)
 
+    def __post_init__(self) -> None:
+        self.who = self.who[0].upper() + self.who[1:]  # it starts every message
+
     @property
     def remaining(self) -> float:
         return self.began + self.seconds - time.monotonic()

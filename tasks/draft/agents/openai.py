@@ -16,7 +16,7 @@ VENDORS = {
 def _server() -> web.Server:
     name, url, key_variable = VENDORS[settings().provider]
     if settings().base_url:
-        name, url = "The OpenAI-compatible API", settings().base_url
+        name, url = "the OpenAI-compatible API", settings().base_url
     return web.Server(name, url, key_variable)
 
 
