@@ -1,5 +1,6 @@
 """Thrice against the real Claude Code client. real_client.py says how to run these."""
 
+import html
 import os
 import re
 
@@ -89,7 +90,7 @@ def test_from_a_captured_session_to_a_skill_in_the_next_request(cli, api, claude
     assert claude.run("-p", stdin="hello", cwd=shop).returncode == 0
     skill = read_skill(shop / ".claude" / "skills" / "cut-release")
     assert "Releases a new version" in skill.description
-    assert f"- cut-release: {skill.description}" in text_of(api.turns[-1]["messages"])
+    assert f"- cut-release: {skill.description}" in html.unescape(text_of(api.turns[-1]["messages"]))
 
 
 def test_the_session_start_line_reaches_the_user_and_not_the_model(cli, api, claude, shop):

@@ -170,7 +170,9 @@ def _plan_excludes(plan: Plan, project: Path) -> None:
 def _advice(place: Place) -> list[str]:
     notes = [TRUST[place.agent]] if place.agent == "codex" or (place.agent == "gemini" and place.project) else []
     if place.project and place.path.name != wiring.PROJECT_FILES["claude"]:
-        notes.append(f"The hooks hold this machine's paths. If {place.path.name} is committed, prefer --user.")
+        notes.append(
+            f"The hooks hold this machine's paths. If {place.path.name} is committed, install for every project."
+        )
     if place.project and is_excluded(place.project):
         notes.append(f"{place.project} is excluded, so its sessions will still not be read.")
     if not place.project and not place.for_user:

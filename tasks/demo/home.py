@@ -13,8 +13,8 @@ README = "A model-written sample project for `thrice demo`. Its history did not 
 OWN_SKILLS = {"open-pr": 80, "accessibility-pass": 65, "retire-flag": 12}  # in the storefront, and their age in days
 
 
-def sample_skill(name: str) -> str:
-    return (SAMPLE / f"{name}.md").read_text(encoding="utf-8")
+def sample(name: str) -> str:
+    return (SAMPLE / name).read_text(encoding="utf-8")
 
 
 def _write(path: Path, text: str, at: float) -> None:
@@ -26,13 +26,13 @@ def _write(path: Path, text: str, at: float) -> None:
 def write_demo(folder: Path) -> None:
     """Write the repos to `folder/code` and the transcripts to `folder/.claude`, dated back from now."""
     folder, now = folder.resolve(), time.time()
-    for file in sorted(SAMPLE.glob("*.toml")):
-        repo, sample = folder / "code" / file.stem, tomllib.loads(file.read_text(encoding="utf-8"))
+    for project, routines in tomllib.loads(sample("routines.toml")).items():
+        repo = folder / "code" / project
         for name in ("objects", "refs"):
             (repo / ".git" / name).mkdir(parents=True, exist_ok=True)
         _write(repo / ".git" / "HEAD", "ref: refs/heads/main\n", now)
         _write(repo / "README.md", README, now)
-        for session, turns in read_sessions(file.stem, sample["history"], sample["routines"], now).items():
+        for session, turns in read_sessions(project, sample(f"{project}.txt"), routines, now).items():
             write_transcript(folder / ".claude", turns, repo, session, gitBranch="main")
     for name, age in OWN_SKILLS.items():
-        _write(folder / "code/storefront/.claude/skills" / name / "SKILL.md", sample_skill(name), now - age * DAY)
+        _write(folder / "code/storefront/.claude/skills" / name / "SKILL.md", sample(f"{name}.md"), now - age * DAY)

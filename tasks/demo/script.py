@@ -25,7 +25,7 @@ def _lines(script: str, routines: dict[str, str]) -> Iterator[str]:
         if line.startswith("+ "):
             name, *values = shlex.split(line[2:])
             yield from _lines(routines[name].format(*values), routines)
-        else:
+        elif not line.startswith("#"):
             yield line
 
 

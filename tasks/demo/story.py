@@ -9,7 +9,7 @@ from ...models.drafts import Draft, Revision
 from ..capture.projects import find_project
 from ..draft import compose, install, revisions
 from ..review.decisions import promote
-from .home import sample_skill
+from .home import sample
 from .script import DAY
 
 INSTALLED_DAYS_AGO = 42
@@ -26,9 +26,11 @@ def _candidate(word: str) -> Candidate:
 
 
 def _draft(candidate: Candidate, name: str, at: float, questions: list[dict[str, Any]]) -> Draft:
-    promote(candidate)
+    if decision := promote(candidate):
+        decision.at = at
+        decision.save()
     draft = Draft.create(candidate=candidate, created_at=at)
-    text, findings = revisions.cleaned(sample_skill(name), revisions.sources_of(candidate, draft))
+    text, findings = revisions.cleaned(sample(f"{name}.md"), revisions.sources_of(candidate, draft))
     revisions.append(draft, text, findings, "A model-written sample", questions=compose.questions(questions))
     Revision.update(at=at).where(Revision.draft == draft.id).execute()
     return draft
