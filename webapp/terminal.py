@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import signal
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -25,6 +26,9 @@ class Command(click.Command):
     """Prints an error that the user can act on as a message, not a traceback."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        for number in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C, so that a running agent is ended too
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, click.Abort):

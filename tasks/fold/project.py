@@ -62,7 +62,7 @@ def fold(project: Project, progress: Progress, force: bool = False, afresh: bool
         save(project, detector.update(_loaded(first, label, progress, force)), detector.similarity)
     removed = memory.versions.keys() - versions.keys()
     detection = detector.update(_loaded(unseen, label, progress, force), removed, memory.verdicts)
-    if (verdicts := memory.verdicts | judge.verdicts(detection.unsure, force)) != memory.verdicts:
+    if (verdicts := memory.verdicts | judge.verdicts(detection.unsure, force, progress)) != memory.verdicts:
         detection = detector.update((), (), verdicts)
     with db.atomic():
         if Project.select().where(Project.id == project.id).exists():

@@ -32,6 +32,7 @@ CLAUDE_SETTINGS = (
     "CLAUDE_CODE_USE_",
 )
 CLAUDE_LOGIN = "CLAUDE_CODE_OAUTH_TOKEN"
+OUTER = "THRICE_OUTER_"  # the demo keeps the person's own HOME under this prefix, since their login is there
 PLACEHOLDER = "{PROMPT}"
 CHUNK = 65_536
 
@@ -76,6 +77,9 @@ def environment() -> dict[str, str]:
         for name, value in os.environ.items()
         if not name.startswith("CLAUDE") or name.startswith(CLAUDE_SETTINGS) or name == CLAUDE_LOGIN
     }
+    for name in [name for name in kept if name.startswith(OUTER)]:
+        if value := kept.pop(name):
+            kept[name.removeprefix(OUTER)] = value
     return kept | {"THRICE_OFF": "1", "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 
 
