@@ -185,7 +185,7 @@ def from_span(ends: list[Turn], name: str = "") -> Decision:
         turns = list(Turn.select(Turn.uuid, Turn.at).where(within).order_by(Turn.position).limit(LONGEST_SPAN + 1))
         if not 0 < len(turns) <= LONGEST_SPAN:
             raise ThriceError(f"A run can have 1 to {LONGEST_SPAN} turns. Choose a shorter span.")
-        if same := Pin.get_or_none(Pin.exact & (Pin.turns == [turn.uuid for turn in turns])):
+        if same := next((pin for pin in Pin.select().where(Pin.exact) if pin.turns == [t.uuid for t in turns]), None):
             raise ThriceError(f"These turns are already a run of “{same.candidate.label}” ({same.candidate_id}).")
         return _create("span", ends[0].session.project_id, turns, origin="manual", name=name)
 

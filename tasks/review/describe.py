@@ -46,7 +46,7 @@ def reason(costs: list[Effort], total: int) -> str:
     if total == 1:
         return f"It took {usual}{', with ' + troubles if troubles else ''}."
     among = "in all" if len(costs) == total else f"in the last {len(costs)}"
-    return f"A run takes about {usual}{f', with {troubles} {among}' if troubles else ''}."
+    return f"A typical run takes {usual}.{f' {troubles} {among}.' if troubles else ''}"
 
 
 def _describe(candidate: Candidate, runs: list[Run], recent: list[list[Exchange]]) -> None:

@@ -15,7 +15,7 @@ from . import related
 from .covering import with_skills
 from .describe import RECENT_RUNS
 from .listing import entries
-from .procedure import effort, step_text, summarise
+from .procedure import clip, effort, step_text, summarise
 
 MOST_TURNS = 8  # of one run
 MOST_STEPS = 10  # of one turn in a run
@@ -24,15 +24,12 @@ MOST_LISTED = 500  # runs to choose from
 PROMPT, LINE = 500, 200  # characters
 
 
-def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
-
-
 def shown_turn(turn: Exchange, most_steps: int = MOST_STEPS, longest: int = PROMPT) -> dict[str, Any]:
-    """A request with the steps that served it. If they are too many, looking around is left out first."""
+    """A request with the steps that served it. If they are too many, repeats and looking around go first."""
     steps = turn.steps
     if len(steps) > most_steps:
-        steps = [step for step in steps if any(map(is_substantive, step_actions(step)))] or steps
+        distinct = {(step_text(step), step.failed): step for step in steps}.values()
+        steps = [step for step in distinct if any(map(is_substantive, step_actions(step)))] or steps
     if len(steps) > most_steps:
         steps = steps[: most_steps // 2] + steps[-most_steps // 2 :]
     return {

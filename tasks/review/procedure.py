@@ -76,6 +76,10 @@ class Procedure:
     destructive: list[str]
 
 
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
 def is_destructive(command: str) -> bool:
     """Whether a shell line deletes or overwrites something that may not come back."""
     return bool(destructive_parts(command))
@@ -151,20 +155,22 @@ def _arguments(action: str, step: Step) -> list[str]:
     if step.tool != "Bash":
         return [step.target or step.detail]
     own = (argv for argv in simple_commands(step.target) if action in command_actions(shlex.join(argv)))
-    return [arg for arg in next(own, [])[1:] if not arg.startswith(("-", "$(")) or "=" in arg[:30]]
+    argv, last = next(own, []), action.rpartition(" ")[2]
+    rest = argv[argv.index(last) + 1 :] if last in argv else argv[1:]
+    return [arg for arg in rest if not arg.startswith(("-", "$(")) or "=" in arg[:30]]
 
 
 def _variation(action: str, runs: list[dict[str, Step]]) -> Variation | None:
     given = [_arguments(action, run[action]) for run in reversed(runs) if action in run]
     times = Counter(value for values in given for value in set(values))
     rare = ([value for value in values if value and 2 * times[value] <= len(given)] for values in given)
-    values = list(dict.fromkeys(" ".join(each).partition("\n")[0][:LONGEST_VALUE] for each in rare if each))
+    values = list(dict.fromkeys(clip(" ".join(each).partition("\n")[0], LONGEST_VALUE) for each in rare if each))
     return Variation(action, values[:MOST_VALUES]) if len(values) > 1 else None
 
 
 def step_text(step: Step) -> str:
     """A shell command as it is, and any other step with its tool's name."""
-    return step.target if step.tool == "Bash" else f"{step.tool} {step.target}".strip()
+    return step.target if step.tool == "Bash" else f"{step.tool} {step.target or step.note}".strip()
 
 
 def _works(step: Step) -> set[str]:

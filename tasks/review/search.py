@@ -67,7 +67,11 @@ def _excerpts(texts: list[str], wanted: list[str]) -> list[Excerpt]:
         if first is not None or place == "prompt":
             start = max(0, (first or 0) - BEFORE)
             part = text[start : (end := start + BEFORE + AFTER)]
-            shown = "…" * bool(start) + " ".join(part.split()) + "…" * (end < len(text))
+            shown = (
+                "…" * bool(start)
+                + " ".join(part.replace("\n", " · " if place == "work" else " ").split())
+                + "…" * (end < len(text))
+            )
             found.append(Excerpt(place, pattern.split(shown)))
             missing = [term for term in missing if term.lower() not in part.lower()]
     return found

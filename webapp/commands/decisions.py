@@ -1,5 +1,6 @@
 """Commands that decide about candidates. Each acts at once, and `thrice undo` takes it back."""
 
+import codecs
 import sys
 from typing import Any
 
@@ -144,7 +145,7 @@ def dictate(text: tuple[str, ...], name: str, project: str | None, as_json: bool
         if sys.stdin.isatty():
             say("Describe the procedure, then press Ctrl-D.", err=True)
         try:
-            description = click.get_text_stream("stdin", "utf-8").read(10 * LONGEST_DESCRIPTION)
+            description = codecs.getreader("utf-8")(sys.stdin.buffer).read(10 * LONGEST_DESCRIPTION)
         except UnicodeDecodeError as error:
             raise click.ClickException("The description is not UTF-8 text. Save it as UTF-8.") from error
     _report([add_description(project_for(project), description, name)], as_json)

@@ -1,6 +1,5 @@
 """The candidate list, a candidate's page, and every decision about one."""
 
-import time
 from math import ceil
 
 from flask import Blueprint, redirect, render_template, request, url_for
@@ -16,20 +15,19 @@ from ..pages import back, notify, open_project
 blueprint = Blueprint("candidates", __name__)
 PAGE = 20
 RUNS_ABREAST = 3
-TIMELINE_SLOTS = 32
-SHORTEST_TIMELINE = 14 * 86400
+TIMELINE_SLOTS = 18
 TABS = {"review": listing.TO_REVIEW, "collecting": ("collecting",), "ignored": ("ignored",), "covered": ("covered",)}
 STATUS = "<any(promote, ignore, reopen):kind>"
 
 
 @blueprint.app_template_filter()
-def timeline(times: list[list[int]], since: float) -> list[tuple[int, int, bool]]:
-    """For each slot from `since` to now that has runs: its place in percent, their number, and if any was by hand."""
-    now, slots = time.time(), {}
+def timeline(times: list[list[int]], first: float, last: float) -> list[tuple[int, int, bool]]:
+    """For each place from `first` to `last` that has runs: its percent, their number, and if any was by hand."""
+    places: dict[int, list[int]] = {}
     for at, covered in times:
-        age = max(0, now - at) / max(now - since, SHORTEST_TIMELINE)
-        slots.setdefault(round(TIMELINE_SLOTS * (1 - age)), []).append(covered)
-    return [(100 * slot // TIMELINE_SLOTS, len(runs), not all(runs)) for slot, runs in slots.items()]
+        back_by = round(TIMELINE_SLOTS * (last - at) / max(last - first, 1))
+        places.setdefault(95 - 90 * back_by // TIMELINE_SLOTS, []).append(covered)
+    return [(place, len(runs), not all(runs)) for place, runs in places.items()]
 
 
 def page_number(total: int, size: int) -> tuple[int, int]:
@@ -59,6 +57,7 @@ def index(project_id: int) -> ResponseReturnValue:
     shown = name if (name := request.args.get("show", "")) in TABS else "review"
     page, pages = page_number(totals[shown], PAGE)
     found = listing.candidates(project, TABS[shown], words, PAGE, (page - 1) * PAGE)
+    times = [at for entry in found for at, _ in entry["times"]]
     return render_template(
         "candidates/index.html",
         project=project,
@@ -69,7 +68,7 @@ def index(project_id: int) -> ResponseReturnValue:
         page=page,
         pages=pages,
         entries=found,
-        since=min((entry["times"][0][0] for entry in found if entry["times"]), default=0),
+        period=(min(times, default=0), max(times, default=0)),
         recent=undo.recent(project, 6),
         ready_runs=settings().ready_runs,
         stale_days=decisions.STALE_DAYS,
