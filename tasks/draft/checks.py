@@ -60,8 +60,9 @@ def leaks(text: str) -> list[str]:
 
 def powers(text: str) -> list[str]:
     """What loading this skill does by itself, each as the end of a sentence."""
-    found = [effect.format(brief(target)) for pattern, _, effect in ACTIVE for target in pattern.findall(text)]
-    return found + [f"apply its `{key}` setting" for key in parse_skill(text).header if key not in PLAIN_KEYS]
+    skill = parse_skill(text)
+    found = [effect.format(brief(target)) for pattern, _, effect in ACTIVE for target in pattern.findall(skill.body)]
+    return found + [f"apply its `{key}` setting" for key in skill.header if key not in PLAIN_KEYS]
 
 
 def as_read(text: str) -> str:
@@ -116,13 +117,16 @@ def _plain_header(text: str, before: str, findings: list[str]) -> str:
 
 
 def _inert(text: str, before: str, findings: list[str]) -> str:
-    for pattern, replacement, effect in ACTIVE:
-        text, targets = _disarm(pattern, replacement, text, before)
-        findings += [f"Removed a mark that would {effect.format(brief(target))}." for target in targets]
     body = parse_skill(text).body
-    escaped, names = _disarm(ARGUMENT, "\\$", body, before)
+    header, before = text.removesuffix(body), parse_skill(before).body
+    if not header.startswith("---") or header.count("---") > 2:  # another reader may take part of it for the body
+        header, body = "", text
+    for pattern, replacement, effect in ACTIVE:
+        body, targets = _disarm(pattern, replacement, body, before)
+        findings += [f"Removed a mark that would {effect.format(brief(target))}." for target in targets]
+    body, names = _disarm(ARGUMENT, "\\$", body, before)
     findings += [f"Wrote ${name} as \\${name}, so that Claude Code does not put an argument there." for name in names]
-    return text.removesuffix(body) + escaped
+    return header + body
 
 
 def _disarm(pattern: re.Pattern[str], replacement: str, text: str, before: str) -> tuple[str, list[str]]:

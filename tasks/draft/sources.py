@@ -56,10 +56,11 @@ def as_shell(code: str) -> str:
 def unseen_commands(body: str, sources: Sources) -> list[str]:
     """Commands with a program, option or argument that no run used with it and the person never typed."""
     used: dict[str, set[str]] = defaultdict(set)
-    for line in sources.shell_lines():
-        for argv in simple_commands(line):
-            for at, word in enumerate(argv[:4]):  # `uv run pytest -x` also vouches for `pytest -x`
-                used[word.removeprefix("./")].update(each.removeprefix("./") for each in argv[at:])
+    ran = [argv for line in sources.shell_lines() for argv in simple_commands(line)]
+    for argv in ran:
+        for at, word in enumerate(argv[:4]):  # `uv run pytest -x` also vouches for `pytest -x`
+            used[word.removeprefix("./")].update(each.removeprefix("./") for each in argv[at:])
+    programs = {argv[0] for argv in ran}
     lines = sources.typed().split("\n")
     typed = [{word.rstrip(".,:").removeprefix("./") for word in WORD.findall(line)} for line in lines]
 
@@ -75,7 +76,7 @@ def unseen_commands(body: str, sources: Sources) -> list[str]:
     for _, code, block in code_in(body):
         commands = simple_commands(as_shell(code))
         first = commands[0] if commands else []
-        if block or (len(first) > 1 and (used.get(first[0]) or shutil.which(first[0]))):
+        if block or (len(first) > 1 and (first[0] in programs or shutil.which(first[0]))):
             found += [brief(" ".join(argv).replace("${input}", "…")) for argv in commands if not known(argv)]
     return list(dict.fromkeys(found))
 
