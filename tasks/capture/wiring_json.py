@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-STRING = r'"(?:[^"\\\n]|\\.)*+"'
+STRING = r'"(?:[^"\\\n]|\\.)*+"?'  # one that is never closed still matches, or it would be scanned again and again
 STRING_OR_COMMENT = re.compile(rf"({STRING})|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 STRING_AND_COLON = re.compile(rf"({STRING})(\s*:)?")
 BETWEEN = re.compile(r"[\s,:\ufeff]*")

@@ -1,5 +1,6 @@
 """Installing and removing the hooks and slash commands: first a plan to show, then the writes."""
 
+import glob
 import json
 import os
 import re
@@ -22,6 +23,7 @@ from .wiring import EVENTS, INSTALLED, Place
 
 BACKUPS = 5
 MOST_NOTES = 3
+MOST_ENTRIES = 50
 TRUST = {
     "codex": "Codex skips new or changed hooks until you trust them: start Codex, type /hooks and trust both.",
     "gemini": "Gemini CLI runs a project's hooks only in a folder that you have trusted.",
@@ -93,6 +95,8 @@ def choose_place(agent: str, project: Path | None = None, user: bool = False, fi
 def _without_hooks(place: Place, text: str) -> str:
     """Each entry goes together with whatever held nothing else."""
     while found := wiring.entries(settings := wiring.parse(place, text)):
+        if len(found) > MOST_ENTRIES:
+            raise ThriceError(f"{place.path} holds Thrice's hook over {MOST_ENTRIES} times. Delete those by hand.")
         entry, hooks = found[-1], settings["hooks"]
         trail = ["hooks", entry.event, entry.group, "hooks", entry.index]
         holders = ((hooks[entry.event][entry.group]["hooks"], 3), (hooks[entry.event], 2), (hooks, 1))
@@ -170,9 +174,7 @@ def _plan_excludes(plan: Plan, project: Path) -> None:
 def _advice(place: Place) -> list[str]:
     notes = [TRUST[place.agent]] if place.agent == "codex" or (place.agent == "gemini" and place.project) else []
     if place.project and place.path.name != wiring.PROJECT_FILES["claude"]:
-        notes.append(
-            f"The hooks hold this machine's paths. If {place.path.name} is committed, install for every project."
-        )
+        notes.append(f"The hooks hold this machine's paths, so do not commit them with {place.path.name}.")
     if place.project and is_excluded(place.project):
         notes.append(f"{place.project} is excluded, so its sessions will still not be read.")
     if not place.project and not place.for_user:
@@ -250,7 +252,10 @@ def _remember(place: Place, installed: bool) -> None:
 
 def _write(change: Change, place: Place) -> None:
     if change.after is not None:
-        change.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        target = change.path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        for leftover in target.parent.glob(f".{glob.escape(target.name)}.????????.tmp"):  # from a killed install
+            leftover.unlink()
         write_whole(change.path, change.after, 0o600 if change.path == place.path else 0o644)
         return
     change.path.unlink()

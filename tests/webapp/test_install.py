@@ -199,7 +199,7 @@ def test_settings_that_turn_hooks_off_are_reported(cli, shop):
 def test_a_named_file_has_the_scope_of_where_it_is(cli, shop, home):
     assert "does not read" in cli("install", "--settings", home / "extra.json", "--apply").output
     assert "SessionEnd" in hooks_in(home / "extra.json") and wiring.watched() == set()
-    assert "committed" in cli("install", "--settings", ".claude/settings.json", "--apply").output
+    assert "do not commit" in cli("install", "--settings", ".claude/settings.json", "--apply").output
     assert wiring.watched() == {("claude", shop)}
 
 
@@ -237,6 +237,13 @@ def test_a_temporary_environment_is_refused(cli, shop, home, monkeypatch, venv, 
     assert ("uv tool install" in cli("install", "--apply", code=code).output) == bool(code)
     assert local(shop).exists() != bool(code)
     cli("install", "--remove", "--apply")
+
+
+def test_the_panel_says_once_that_the_environment_is_temporary(client, home, monkeypatch):
+    write(home / "cache" / "CACHEDIR.TAG", "")
+    monkeypatch.setattr(sys, "executable", str(home / "cache" / "x1" / "bin" / "python"))
+    page = client.get("/install").text
+    assert page.count("temporary environment") == 1 and ">Install<" not in page
 
 
 def test_slash_commands_are_updated_and_removed_unless_edited(cli, shop, home, monkeypatch):
