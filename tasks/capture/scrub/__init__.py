@@ -1,17 +1,32 @@
-"""Replaces secrets with typed placeholders."""
+"""Replaces secrets with typed placeholders such as `[REDACTED:password]`. The rules load on first use."""
 
+import hashlib
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from ....models.settings import settings
 
 Scrubber = Callable[[str], str]
 
 
-def scrub(text: str) -> str:
-    return text
-
-
 def scrubber() -> Scrubber:
-    return scrub
+    """`scrub` for the settings as they are now. Use it for many texts in a row."""
+    from .engine import built
+
+    return built(settings().secret_patterns)
+
+
+def scrub(text: str) -> str:
+    return scrubber()(text)
+
+
+@cache
+def _rules_digest() -> bytes:
+    files = sorted(file for file in Path(__file__).parent.iterdir() if file.suffix in (".py", ".toml"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()
 
 
 def fingerprint() -> str:
-    return "0"
+    """Changes when the built-in rules or the user's patterns do."""
+    return hashlib.sha256(_rules_digest() + ascii(settings().secret_patterns).encode()).hexdigest()[:16]
