@@ -1,22 +1,22 @@
 """Agents' session files as scrubbed transcripts. Each format has one module, with the interface in `base`."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from ....models.errors import ThriceError
 from ....models.records import Transcript
-from . import claude
-from .base import Reader
+from . import chat as chat_logs
+from . import claude, codex, gemini
+from .base import UUID, Reader, UnknownFormatError, parsed
 from .clean import scrubbed_turn, valid
 
 __all__ = ["UnknownFormatError", "discover", "files_in", "peek", "read", "scrubbed_turn", "stamp"]
 
-READERS: dict[str, Reader] = {"claude": claude}
-NOT_SESSIONS = {"subagents", "tool-results", "memory", "node_modules", ".git"}
-
-
-class UnknownFormatError(ThriceError):
-    """No reader knows this file."""
+READERS: dict[str, Reader] = {"codex": codex, "gemini": gemini, "claude": claude, "chat": chat_logs}
+OTHER_FOLDERS = {"subagents", "tool-results", "tool-outputs", "memory", "memories", "node_modules", ".git"}
+OTHER_FILES = ("agent-", "history.jsonl", "session_index.jsonl", ".")
+DRAFTING = "thrice-agent-"  # the folders that Thrice runs an agent in; some agents save those sessions anyway
 
 
 def discover(agent: str | None = None) -> Iterator[Path]:
@@ -33,9 +33,18 @@ def files_in(path: Path, chat: bool = False) -> Iterator[Path]:
     if not path.is_dir():
         yield path
         return
-    for file in sorted(path.rglob("*.jsonl")):
-        if NOT_SESSIONS.isdisjoint(file.relative_to(path).parts) and not file.name.startswith("agent-"):
-            yield file
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(set(folders) - OTHER_FOLDERS)
+        yield from (file for name in sorted(names) if _is_session(file := Path(folder, name), chat) and file.is_file())
+
+
+def _is_session(file: Path, chat: bool) -> bool:
+    if file.suffix == ".jsonl":
+        of_gemini_subagent = file.parent.parent.name == "chats" and UUID.fullmatch(file.parent.name)
+        return not (file.name.startswith(OTHER_FILES) or of_gemini_subagent)
+    if file.suffix == ".json":
+        return file.name.startswith("session-") and not gemini.is_superseded(file)
+    return chat and file.suffix.lower() in chat_logs.SUFFIXES
 
 
 def stamp(path: Path) -> str:
@@ -46,6 +55,8 @@ def stamp(path: Path) -> str:
 
 
 def _open(path: Path) -> tuple[Reader | None, Transcript]:
+    if path.exists() and not path.is_file():
+        raise UnknownFormatError(f"{path} is not a regular file. Save the session to a file first.")
     for reader in READERS.values():
         if session := reader.peek(path):
             session.id, session.cwd = valid(session.id), valid(session.cwd)
@@ -53,7 +64,7 @@ def _open(path: Path) -> tuple[Reader | None, Transcript]:
             return reader, session
     with path.open("rb") as file:
         first = file.readline()
-        if path.suffix == ".jsonl" and first[:1] in b"{" and not first.rstrip(b" ").endswith((b"\n", b"}")):
+        if path.suffix == ".jsonl" and first[:1] in b"{" and not first.endswith(b"\n") and not parsed(first):
             return None, Transcript(valid(path.stem), "claude", "")  # its first line is still being written
     raise UnknownFormatError(
         f"{path} is not a session that Thrice can read. It reads Claude Code transcripts (.jsonl), Codex rollouts "
@@ -70,7 +81,7 @@ def peek(path: Path) -> Transcript:
 def read(path: Path) -> Transcript:
     """A whole session, scrubbed and cut to length."""
     reader, session = _open(path)
-    if reader:
+    if reader and not Path(session.cwd).name.startswith(DRAFTING):
         reader.fill(path, session)
     session.turns = [scrubbed_turn(turn) for turn in session.turns]
     session.retracted = [valid(each) for each in session.retracted]

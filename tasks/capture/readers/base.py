@@ -2,17 +2,27 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
 
 import orjson
 
+from ....models.errors import ThriceError
 from ....models.records import Transcript
 
 Record = dict[str, Any]
 LENIENT = json.JSONDecoder(strict=False)
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+HEAD = 20  # the lines in which a format must show itself
+MOST_MB = 256  # for a line, and for a file that is read whole
+
+
+class UnknownFormatError(ThriceError):
+    """No reader can read this file."""
 
 
 class Reader(Protocol):
@@ -54,6 +64,10 @@ def texts(content: object) -> list[str]:
     return [text for block in tables(content) if (text := string(block.get("text"))) and not block.get("thought")]
 
 
+def inside(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
+
+
 def parsed(data: bytes | str) -> Record:
     """The JSON object that `data` starts with, or an empty one."""
     try:
@@ -66,12 +80,25 @@ def parsed(data: bytes | str) -> Record:
         return {}
 
 
-def records(path: Path, skip: tuple[bytes, ...] = ()) -> Iterator[Record]:
+def _too_big(path: Path, part: str) -> UnknownFormatError:
+    return UnknownFormatError(f"{path} cannot be read: {part} is over {MOST_MB} MB. Split it or leave it out.")
+
+
+def records(path: Path, skip: tuple[bytes, ...] = (), lines: int | None = None) -> Iterator[Record]:
     """The objects of a JSON Lines file. Broken lines, and lines that start with one of `skip`, are left out."""
-    with path.open("rb", buffering=1 << 16) as lines:
-        for line in lines:
+    most = MOST_MB << 20
+    with path.open("rb") as file:
+        for line in islice(iter(lambda: file.readline(most), b""), lines):
+            if len(line) == most:
+                raise _too_big(path, "one of its lines")
             if not line.startswith(skip) and (record := parsed(line)):
                 yield record
+
+
+def whole_file(path: Path) -> bytes:
+    if path.stat().st_size > MOST_MB << 20:
+        raise _too_big(path, "it")
+    return path.read_bytes()
 
 
 def seconds(timestamp: object) -> float:

@@ -9,13 +9,12 @@ from pathlib import Path
 from ....models.records import Aside, Exchange, Step, Transcript
 from ....models.settings import claude_home
 from . import claude_text
-from .base import Record, derived_id, parsed, records, seconds, string, table, tables, texts
+from .base import HEAD, UUID, Record, derived_id, inside, parsed, records, seconds, string, table, tables, texts
 from .steps import step_of
 
 BULK = (b'{"type":"api-request', b'{"type":"file-history', b'{"type":"last-prompt"', b'{"type":"cost-state"')
 BOOKKEEPING = {"summary", "file-history-snapshot", "queue-operation"}
-UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-DECLINED = ("The user doesn't want to", "[Request interrupted by user", "Tool use was rejected", "User rejected")
+DECLINED = re.compile(r"The user doesn't want to|User rejected|(?:Exit code \d+\n)?\[Request interrupted by user")
 FEEDBACK = re.compile(r"(?:the user said|reason for the rejection):\s*(.+)", re.DOTALL)
 WORKTREES = "/.claude/worktrees/"
 
@@ -25,26 +24,31 @@ def sessions() -> Iterator[Path]:
 
 
 def companions(path: Path) -> list[Path]:
-    return sorted((path.parent / path.stem / "subagents").rglob("agent-*.jsonl"))
+    folder = path.with_name(path.stem) / "subagents"
+    return sorted(folder.rglob("agent-*.jsonl")) if folder.is_dir() else []
+
+
+def _is_ours(record: Record) -> bool:
+    kind = string(record.get("type"))
+    return kind in BOOKKEEPING or bool(kind and ("parentUuid" in record or "sessionId" in record))
 
 
 def peek(path: Path) -> Transcript | None:
-    named = path.stem if UUID.fullmatch(path.stem) else ""  # a resumed file may start with another session's records
-    session, worktree = None, {}
-    for number, record in enumerate(records(path)):
-        kind = string(record.get("type"))
-        if kind and ("parentUuid" in record or "sessionId" in record or kind in BOOKKEEPING):
-            session = Transcript(named or string(record.get("sessionId")) or path.stem, "claude", "")
-            worktree = table(record.get("worktreeSession")) or worktree
-            if cwd := string(record.get("cwd")):
-                session.cwd, session.branch = cwd, string(record.get("gitBranch"))
-                if worktree and cwd.startswith(string(worktree.get("worktreePath"))):
-                    session.repo = string(worktree.get("originalCwd"))
-                elif WORKTREES in cwd:
-                    session.repo = cwd.partition(WORKTREES)[0]
-                break
-        elif session is None and number >= 20:
+    if not any(map(_is_ours, records(path, lines=HEAD))):
+        return None
+    session, worktree = Transcript("", "claude", ""), {}
+    for record in records(path, BULK):
+        session.id = session.id or string(record.get("sessionId"))
+        worktree = table(record.get("worktreeSession")) or worktree
+        if cwd := string(record.get("cwd")):
+            session.cwd, session.branch = cwd, string(record.get("gitBranch"))
             break
+    if UUID.fullmatch(path.stem) or not session.id:  # a resumed file may start with another session's records
+        session.id = path.stem
+    if worktree and session.cwd.startswith(string(worktree.get("worktreePath"))):
+        session.repo = string(worktree.get("originalCwd"))
+    elif WORKTREES in session.cwd:
+        session.repo = session.cwd.partition(WORKTREES)[0]
     return session
 
 
@@ -115,7 +119,7 @@ class Reading:
         elif text.startswith("[Request interrupted") and node.turn:
             node.turn.interrupted = True
         elif text.startswith("<bash-input>"):
-            self.steps[record["uuid"]] = Step("Bash", claude_text.inside(text, "bash-input"), "Run by the user")
+            self.steps[record["uuid"]] = Step("Bash", inside(text, "bash-input"), "Run by the user")
             node.events.append(record["uuid"])
         elif text.startswith("<command-name>/clear<"):
             self.session.cleared |= len(self.nodes) == 1
@@ -153,14 +157,12 @@ class Reading:
         feedback = string(record.get("userFeedback"))
         if block.get("is_error") and not (step.failed or step.rejected):
             output = claude_text.words(block.get("content"))
-            if record.get("toolDenialKind") == "user-rejected" or output.startswith(DECLINED):
+            if record.get("toolDenialKind") == "user-rejected" or DECLINED.match(output):
                 step.rejected = True
                 if not feedback and (said := FEEDBACK.search(output)):
                     feedback = said[1]
-            elif "[Request interrupted by user" in output[:60]:
-                step.rejected = True
             else:
-                step.failed, step.error = True, claude_text.inside(output, "tool_use_error") or output
+                step.failed, step.error = True, inside(output, "tool_use_error") or output
         if feedback:
             events.append(Aside(string(record.get("uuid")), "feedback", feedback, 0))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from .base import Record, string, table, tables, texts
+from .base import Record, inside, string, table, tables, texts
 
 SCRIPTED = {"sdk-cli", "mcp", "claude-code-github-action"}
 ADDED = ("system-reminder", "system_instruction", "ide_opened_file", "ide_selection", "ide_diagnostics")
@@ -15,10 +15,6 @@ MACHINE = re.compile(
 )
 COMMAND = re.compile(r"<command-name>/([^<\s]{1,200})</command-name>")
 PLAN_FOOTER = "\n\nIf you need specific details from before exiting plan mode"
-
-
-def inside(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
 
 
 def without(text: str, tags: tuple[str, ...]) -> str:

@@ -22,34 +22,40 @@ STAND_IN = re.compile(
     r"(?i)(?:\W|[\x80-\xff]|_)*$|.*(?:\.\.\.|\xe2\x80\xa6|\*\*\*|xxxx)|x+$|(?:your|insert|replace)[-_ ]|.*[-_ ]here$"
     r"|\W?(?:redacted|placeholder|todo|tbd|n/a)\W?$"
 )
-KEYWORDS = frozenset(
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+KEYWORDS = _words(
     "true false null none nil undefined yes no on off str string int number bool boolean bytes text any unknown "
     "varchar optional required await new function async lambda self this inherit include omit same-origin write read "
-    "password passwd pass secret token key value".split()
+    "password passwd pass secret token key value"
 )
-WORDS = KEYWORDS | frozenset(
+WORDS = KEYWORDS | _words(
     "a an the and or but not is are was be been to for of in at as by if it its that with from via when then so too "
     "will can must should may has have does now still also only just always never here there same different flag "
     "option argument parameter field prompt reset empty blank unset set wrong right correct incorrect valid invalid "
     "weak strong short long safe secure insecure sent shown hidden visible ok okay fine good bad gone lost known "
     "present absent mandatory necessary available plaintext public private random unique temporary below above "
-    "what which you me them him her us again instead".split()
+    "what which you me them him her us again instead"
 )
 SECRET_WORD = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth")
 IDENTIFIER = re.compile(r"[&*!@:]?[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+")
 NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-DIGEST = re.compile(r"(?i)(?:sha\d+[-:].*|[0-9a-f-]+)$")
+DIGEST = re.compile(r"(?i)sha\d+[-:]|(?:^|[-:_/])[0-9a-f-]{20,}(?:$|[:_/])")
 
 PASSWORDS = ("password", "passwd", "passphrase", "passcode", "secret")
 SHORT_PASSWORDS = {"pass", "pwd", "pw", "psk", "sshpass", "storepass", "keypass", "dbpass", "requirepass"}
 TOKENS = ("token", "apikey", "accesskey", "secretkey", "credential", "credentials", "creds")
-SECRET_KEYS = frozenset(
+SECRET_KEYS = _words(
     "api access secret private signing encryption master account license licence client auth app admin subscription "
-    "service role session shared deploy jwt hmac".split()
+    "service role session shared deploy jwt hmac"
 )
-OPEN_KEYS = frozenset("public pub cache primary foreign idempotency partition sort object restore host gpg".split())
-VARIANTS = frozenset("prod production dev staging test live old new base value b str string hex plain data".split())
-ABOUT = frozenset("id ids hash sha digest checksum name file path dir url uri type arn ref address fingerprint".split())
+OPEN_KEYS = _words("public pub cache primary foreign idempotency partition sort object restore host gpg")
+VARIANTS = _words("prod production dev staging test live old new base value b str string hex plain data")
+ABOUT = _words("id ids hash sha digest checksum name file path dir url uri type arn ref address fingerprint")
 
 
 @dataclass(slots=True)
@@ -99,7 +105,7 @@ def looks_random(text: str, length: int) -> bool:
 def looks_chosen(text: str) -> bool:
     """Like a password and unlike a word: letters with a digit or a symbol."""
     has_extra = re.search(r"[\d@#$%^&+=~]|[!?*].|!$", text)
-    return len(text) >= 6 and bool(has_extra and re.search("[A-Za-z]", text)) or looks_random(text, 10)
+    return (len(text) >= 6 and bool(has_extra and re.search("[A-Za-z]", text))) or looks_random(text, 10)
 
 
 def is_code(value: Value) -> bool:
@@ -113,7 +119,7 @@ def is_code(value: Value) -> bool:
     if rest or generated:
         return False
     compound = re.search(r"[a-z][A-Z]|[_.:>]|^[&*]", name[0])
-    return bool(compound) and not re.search(r"\d\d|\d$", name[0]) or name[0].lower() in KEYWORDS
+    return (bool(compound) and not re.search(r"\d\d|\d$", name[0])) or name[0].lower() in KEYWORDS
 
 
 def strength(name: str) -> str:
@@ -167,5 +173,5 @@ def named_secret(match: Match, name: str, shell: bool) -> Span | None:
         written = len(text) >= 8 and " " not in text and (looks_chosen(text) or (shell and name.isupper()))
         secret = written or looks_random(text, 12) or (len(text) >= 16 and text.isalnum() and not is_code(value))
     else:
-        secret = looks_random(text, 20) and not (level == "bare" and DIGEST.match(text))
+        secret = looks_random(text, 20) and not (level == "bare" and DIGEST.search(text))
     return whole(match, value) if secret else None
