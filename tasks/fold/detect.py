@@ -1,23 +1,54 @@
-"""Find the tasks and repeated procedures of one project."""
+"""Finds the tasks and the repeated procedures of one project.
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+Sessions are halved by time until a stretch has a few hundred turns. Each stretch is judged and clustered alone, and
+the halves' clusters are then merged back up. The result depends only on which sessions there are, and a new session
+recomputes one stretch and the merges above it.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from zlib import crc32
 
 import numpy as np
 
 from ...models.records import Transcript
 from .embed import Vectors
-from .features import ACTIONS, ASK, COMMANDS, NOTES, REPLY, texts, turn_views, unit
-from .prompts import is_confirmation
-from .results import Detection, Group, Span
-from .signs import skill_used, work
+from .features import texts, turn_features, unit
+from .fitted import load_weights
+from .links import Ends, ends, links
+from .match import SAME, SAME_WHOLE, affinity, gather, whole_affinity
+from .offers import groups
+from .results import Detection, Group
+from .runs import Cluster, merged, reach, request_clusters, task_clusters
+from .signs import session_facts
+from .turns import Digest, Turns, digest
 
 __all__ = ["Detector", "texts"]
 
+STRETCH = 400  # turns
+CARRIED = 150  # clusters of each scale that a half brings to a merge; lesser ones stay as they are
+
+Ids = tuple[str, ...]
+
+
+@dataclass(slots=True)
+class Stretch:
+    tasks: list[Ids]
+    unsure: list[str]
+    openings: dict[str, Ids]  # each session's first request, by its first turn
+    requests: list[Cluster]
+    wholes: list[Cluster]
+
 
 class Detector:
+    """Keeps a digest of each session of one project, and what it has worked out about them."""
+
     def __init__(self) -> None:
-        self._sessions: dict[str, tuple[float, list[str], list[Span]]] = {}
-        self._vectors: dict[str, Vectors] = {}
+        self._weights = load_weights()
+        self._sessions: dict[str, tuple[Ends, list[Digest]]] = {}
+        self._verdicts: dict[str, bool] = {}
+        self._stretches: dict[tuple[Digest, ...], Stretch] = {}
+        self._places: dict[str, tuple[Digest, int]] = {}
 
     def update(
         self,
@@ -25,40 +56,117 @@ class Detector:
         removed: Collection[str] = (),
         verdicts: Mapping[str, bool] = {},
     ) -> Detection:
-        from scipy.cluster.hierarchy import fcluster, linkage
+        """Take in new or changed sessions, with the vectors of their `texts`, and return the whole project's result.
 
+        `verdicts` are all of an outside judge's answers so far: whether a new task starts at a turn.
+        """
         for name in removed:
             self._sessions.pop(name, None)
         for session, embedded in changed:
-            requests = []
-            for turn in session.turns:
-                views = turn_views(turn, embedded)[[ASK, REPLY, NOTES, ACTIONS, COMMANDS]]
-                self._vectors[turn.id] = unit(views.ravel())
-                if requests and is_confirmation(turn.prompt):
-                    requests[-1].append(turn)
-                else:
-                    requests.append([turn])
-            spans = [
-                Span(tuple(turn.id for turn in turns), "request", skill_used(turns[0]))
-                for turns in requests
-                if sum(len(work(turn)) for turn in turns) >= 2
-            ]
-            self._sessions[session.id] = (
-                session.turns[0].at if session.turns else 0,
-                [t.id for t in session.turns],
-                spans,
-            )
-        sessions = sorted(self._sessions.values(), key=lambda each: each[:2])
-        spans = [span for _, _, found in sessions for span in found]
-        groups = []
-        if spans:
-            vectors = np.array([self._vectors[span.turns[0]] for span in spans])
-            labels = fcluster(linkage(vectors, "average", "cosine"), 0.45, "distance") if len(spans) > 1 else np.ones(1)
-            for label in np.unique(labels):
-                rows = np.flatnonzero(labels == label)
-                groups.append(Group([spans[row] for row in rows], True, 0.5, unit(vectors[rows, :384].sum(0))))
-        return Detection([tuple(ids) for _, ids, _ in sessions if ids], groups)
+            self._sessions.pop(session.id, None)
+            if session.turns:
+                self._sessions[session.id] = ends(session), self._digests(session, embedded)
+        parts = sorted((part for _, own in self._sessions.values() for part in own), key=lambda p: (p.at[0], p.ids[0]))
+        rejudged = {turn for turn, _ in verdicts.items() ^ self._verdicts.items()}
+        stale = {part for part in parts if rejudged and not rejudged.isdisjoint(part.ids)}
+        known = {key: stretch for key, stretch in self._stretches.items() if not stale or stale.isdisjoint(key)}
+        self._verdicts, self._stretches, self._places = dict(verdicts), {}, {}
+        if not parts:
+            return Detection([], [])
+        whole = self._stretch(tuple(parts), known)
+        return _linked(whole, groups(whole.requests, whole.wholes, self._weights), self._links())
 
     def similarity(self, a: Sequence[str], b: Sequence[str]) -> float:
-        sides = [[self._vectors[turn] for turn in side if turn in self._vectors] for side in (a, b)]
-        return float(unit(np.sum(sides[0], 0)) @ unit(np.sum(sides[1], 0))) if all(sides) else 0.0
+        """The cosine of what two spans of turns are about. Unknown ids are ignored."""
+        self._places = self._places or {
+            turn: (part, row) for _, own in self._sessions.values() for part in own for row, turn in enumerate(part.ids)
+        }
+        spans = [[self._places[turn] for turn in span if turn in self._places] for span in (a, b)]
+        if not all(spans):
+            return 0.0
+        sums = [np.sum([part.meanings[row] for part, row in span], (0, 1), np.float32) for span in spans]
+        return float(unit(sums[0]) @ unit(sums[1]))
+
+    def _digests(self, session: Transcript, embedded: Mapping[str, Vectors]) -> list[Digest]:
+        parts = (session.turns[start : start + STRETCH] for start in range(0, len(session.turns), STRETCH))
+        return [
+            digest(turns, session_facts(turns), [turn_features(turn, embedded) for turn in turns], self._weights)
+            for turns in parts
+        ]
+
+    def _links(self) -> dict[str, str]:
+        parts = {b.ids[0]: a.ids[-1] for _, own in self._sessions.values() for a, b in zip(own, own[1:], strict=False)}
+        return links([each for each, _ in self._sessions.values()]) | parts
+
+    def _stretch(self, parts: tuple[Digest, ...], known: Mapping[tuple[Digest, ...], Stretch]) -> Stretch:
+        if sum(len(part.ids) for part in parts) <= STRETCH:
+            stretch = known.get(parts) or self._cluster(parts)
+        else:
+            # A middling session chosen by its id stays the divide as more sessions arrive.
+            middle = range(max(1, len(parts) // 3), len(parts) - len(parts) // 3)
+            divide = min(middle, key=lambda index: crc32(parts[index].ids[0].encode(errors="replace")))
+            halves = self._stretch(parts[:divide], known), self._stretch(parts[divide:], known)
+            stretch = known.get(parts) or self._merge(*halves)
+        self._stretches[parts] = stretch
+        return stretch
+
+    def _cluster(self, parts: Sequence[Digest]) -> Stretch:
+        turns = Turns(parts, self._weights)
+        turns.judge(self._weights, self._verdicts)
+        openings = [reach(turns, int(head)) for head in np.flatnonzero(turns.opens)]
+        return Stretch(
+            [tuple(turns.ids[row] for row in task) for task in turns.tasks()],
+            turns.unsure,
+            {turns.ids[rows[0]]: tuple(turns.ids[row] for row in rows) for rows in openings},
+            request_clusters(turns, self._weights),
+            task_clusters(turns),
+        )
+
+    def _merge(self, early: Stretch, late: Stretch) -> Stretch:
+        def alike(rows: Vectors) -> Vectors:
+            return affinity(rows, np.arange(len(rows)), self._weights)
+
+        return Stretch(
+            early.tasks + late.tasks,
+            early.unsure + late.unsure,
+            early.openings | late.openings,
+            _merged(early.requests, late.requests, alike, SAME),
+            _merged(early.wholes, late.wholes, whole_affinity, SAME_WHOLE),
+        )
+
+
+def _merged(
+    early: list[Cluster], late: list[Cluster], alike: Callable[[Vectors], Vectors], floor: float
+) -> list[Cluster]:
+    ranked = [sorted(half, key=lambda each: (len(each.runs), each.tallies[0]), reverse=True) for half in (early, late)]
+    carried = [each for half in ranked for each in half[:CARRIED]]
+    if not carried:
+        return []
+    affinities = alike(np.array([each.profile for each in carried], np.float32))
+    sets = gather(affinities, floor, [len(each.runs) for each in carried])
+    left = [each for half in ranked for each in half[CARRIED:] if len(each.runs) > 1]
+    return [merged([carried[index] for index in members]) for members in sets] + left
+
+
+def _linked(whole: Stretch, found: list[Group], after: Mapping[str, str]) -> Detection:
+    """With each task that went on in a new chat as one task, and a run that it interrupted as one run."""
+    starting = {task[0]: task for task in whole.tasks}
+    following = {last: first for first, last in after.items()}
+
+    def extended(turns: Ids, rest: Mapping[str, Ids]) -> Ids:
+        while turns[-1] in following:
+            turns += rest[following[turns[-1]]]
+        return turns
+
+    for group in found:
+        group.runs = [
+            replace(run, turns=extended(run.turns, starting if run.scale == "task" else whole.openings))
+            if run.turns[-1] in following
+            else run
+            for run in group.runs
+        ]
+    carried = {turn for group in found for run in group.runs for turn in run.turns[1:] if turn in after}
+    for group in found:
+        group.runs = [run for run in group.runs if run.turns[0] not in carried]
+    tasks = [extended(task, starting) for task in whole.tasks if task[0] not in after]
+    return Detection(tasks, [group for group in found if group.runs], whole.unsure)

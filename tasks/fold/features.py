@@ -1,13 +1,14 @@
-"""A turn as numbers: one vector for each view of it, such as what was asked and what was done."""
+"""A turn as numbers: the meaning of its prose, and bags of its words and actions."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...models.records import Exchange, Step, Transcript
 from .actions import FILE_VERBS, is_substantive, step_actions
@@ -15,25 +16,26 @@ from .embed import Vectors
 from .prompts import MAX_PROMPT, own_words
 
 WIDTH = 384
-VIEWS = ("ask", "reply", "notes", "words", "actions", "opening", "commands", "files")
-ASK, REPLY, NOTES, WORDS, ACTIONS, OPENING, COMMANDS, FILES = range(len(VIEWS))
-MAX_TEXT, MAX_INPUT, MAX_REPLY = 220, 200, 300
-OPENING_STEPS = 4
-
+MAX_TEXT, MAX_INPUT, MAX_REPLY = 220, 200, 300  # characters looked at
 MASKS = (
-    (re.compile(r"https?://\S*?/(issues?|pull|actions|commit|releases)\b[!-~]*"), r"\1 link"),
+    (re.compile(r"https?://[!-~]*?/(issues?|pull|actions|commit|releases)\b[!-~]*"), r"\1 link"),
     (re.compile(r"https?://[!-~]+"), "link"),
-    (
-        re.compile(r"(?<![\w@~./-])[\w@~./-]*\w\.[a-z]{1,5}\b|(?<![\w@~./-])[\w@~.-]+/[\w.-]+/[\w./-]*", re.ASCII),
-        "file",
-    ),
-    (re.compile(r"(?<![\w-])--[\w-]+", re.ASCII), "flag"),
+    (re.compile(r"(?<![\w@~./-])(?:[\w@~./-]*\w\.[a-z]{1,5}\b|[\w@~.-]+/[\w.-]+/[\w./-]*)", re.ASCII), "file"),
+    (re.compile(r"(?<![\w-])--\w[\w-]*", re.ASCII), "flag"),
     (re.compile(r"\b(?=[a-f]*\d)[\da-f]{7,}\b|\bv?\d+(?:\.\d+)*", re.ASCII), "1"),
     (re.compile(r"[`*#|_\"]+|-{2,}"), " "),
 )
 FOREIGN = re.compile(r"[^\W\x00-\u036f\u1e00-\u1eff]+")  # letters of scripts that the English model cannot read
 DENSE_SCRIPTS = "\u2e80"  # from here on (Chinese, Japanese, Korean) a character says about as much as three letters
-LATIN_WORD = re.compile(r"[a-zà-ÿ]{2,}")
+WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ÿ]{2,}|[A-ZÀ-Þ]{2,}(?![a-z]{2})")  # splits camelCase
+
+Bag = NDArray[np.uint32]  # hashed tokens, with repeats
+
+
+@dataclass(slots=True)
+class Features:
+    meanings: Vectors  # a unit vector each for the prompt, the reply and the first steps; zeros where there is none
+    bags: dict[str, Bag]
 
 
 def texts(session: Transcript) -> list[str]:
@@ -41,25 +43,21 @@ def texts(session: Transcript) -> list[str]:
     return list(dict.fromkeys(latin for turn in session.turns for text in _prose(turn) if (latin := _latin(text))))
 
 
-def turn_views(turn: Exchange, embedded: Mapping[str, Vectors]) -> Vectors:
-    """A row for each of VIEWS: a unit vector, or zeros where the turn has nothing to show."""
-    prose = _prose(turn)
-    done = [(step, actions) for step in turn.steps if (actions := actions_of(step))]
-    counts = Counter(action for _, actions in done for action in actions)
-    opening = {action: 1.0 for _, actions in done[:OPENING_STEPS] for action in actions}
-    commands = [step.target[:MAX_INPUT] for step, _ in done if step.tool not in FILE_VERBS]
-    return unit(
-        np.array(
-            [
-                *(_meaning(text, embedded) for text in prose),
-                _hashed(dict.fromkeys(_words(asked(turn)[: 2 * MAX_TEXT]), 1.0)),
-                _hashed({action: _interest(action) * count**0.25 for action, count in counts.items()}),
-                _hashed({action: _interest(action) ** 0.5 for action in opening}),
-                _hashed(dict.fromkeys(LATIN_WORD.findall(" ".join(commands[: 2 * OPENING_STEPS]).lower()), 1.0)),
-                _hashed(dict.fromkeys(files(turn, written=True) or files(turn), 1.0)),
-            ]
-        )
-    )
+def turn_features(turn: Exchange, embedded: Mapping[str, Vectors]) -> Features:
+    steps = [step for step in turn.steps[:60] if actions_of(step)]
+    notes = [words(f"{step.note[:80]} {step.target[:100]} {step.tool}") for step in steps[:25]]
+    opening = [word for note in notes[:8] for word in note]
+    prompt, reply = words(asked(turn)[:300]), words(turn.reply[:MAX_REPLY])
+    tokens = {
+        "prompt": [*prompt, *map(" ".join, pairwise(prompt[:12]))],
+        "actions": work(turn),
+        "opening": [action for step in steps[:4] for action in actions_of(step)],
+        "commands": opening,
+        "text": prompt[:36] * 3 + reply + opening,
+        "topic": words(turn.prompt[:600]) + reply + [word for note in notes for word in note],
+    }
+    meanings = unit(np.array([_meaning(text, embedded) for text in _prose(turn)]))
+    return Features(meanings, {name: bag(found) for name, found in tokens.items()})
 
 
 def unit(vectors: Vectors) -> Vectors:
@@ -67,17 +65,64 @@ def unit(vectors: Vectors) -> Vectors:
 
 
 def actions_of(step: Step) -> tuple[str, ...]:
-    return step_actions(Step(step.tool, step.target[:MAX_INPUT]))
+    return _actions(step.tool, step.target[:MAX_INPUT])[0]
+
+
+def work_of(step: Step) -> tuple[str, ...]:
+    """The step's substantive actions."""
+    return _actions(step.tool, step.target[:MAX_INPUT])[1]
+
+
+def work(turn: Exchange) -> list[str]:
+    return [action for step in turn.steps for action in work_of(step)]
 
 
 def asked(turn: Exchange) -> str:
-    return own_words(turn.prompt) or " ".join(turn.prompt[:MAX_PROMPT].split())
+    return _asked(turn.prompt[:MAX_PROMPT])
 
 
-def files(turn: Exchange, written: bool = False) -> list[str]:
-    """The names of the files that a turn touched, each with its folder."""
+def files(turn: Exchange, written: bool = False) -> set[str]:
+    """The names of the files that a turn touched."""
     steps = [step for step in turn.steps if step.tool in FILE_VERBS and not (written and step.tool == "Read")]
-    return list(dict.fromkeys("/".join(step.target.split("/")[-2:]) for step in steps))
+    return {step.target.replace("\\", "/").rpartition("/")[2].lower() for step in steps}
+
+
+def words(text: str) -> list[str]:
+    """Word stems, and character n-grams for scripts that have no spaces or no stems that we know."""
+    return [word[:6].lower() for word in WORD.findall(text)] + _grams(text)
+
+
+def bag(tokens: Iterable[str]) -> Bag:
+    return np.fromiter(map(crc32, map(str.encode, tokens)), np.uint32)
+
+
+def tf_idf(bags: Sequence[Bag]) -> tuple[NDArray[np.int64], Vectors]:
+    """The entries of a sparse matrix with a unit row for each bag: sorted keys (row << 32 | token), and values."""
+    rows = np.repeat(np.arange(len(bags)), [len(each) for each in bags])
+    keys, counts = np.unique(rows << 32 | np.concatenate(bags), return_counts=True)
+    _, token, spread = np.unique(keys & 0xFFFFFFFF, return_inverse=True, return_counts=True)
+    values = (1 + np.log(counts)) * (1 + np.log((len(bags) + 1) / (spread[token] + 1)))
+    return keys, (values / np.sqrt(np.bincount(keys >> 32, values**2))[keys >> 32]).astype(np.float32)
+
+
+def sketch(bags: Sequence[Bag], width: int) -> Vectors:
+    """Tf-idf rows folded to `width` columns. A token goes to two signed places, so one collision does little harm."""
+    keys, values = tf_idf(bags)
+    places = np.concatenate([keys & 0xFFFF, keys >> 16 & 0xFFFF])
+    cells = np.tile(keys >> 32, 2) * width + (places >> 1) % width
+    folded = np.bincount(cells, np.tile(values, 2) * (1 - 2 * (places & 1)), len(bags) * width)
+    return unit(folded.reshape(len(bags), width).astype(np.float32))
+
+
+@lru_cache(maxsize=4096)
+def _actions(tool: str, target: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    actions = step_actions(Step(tool, target.encode(errors="replace").decode()))
+    return actions, tuple(filter(is_substantive, actions))
+
+
+@lru_cache(maxsize=256)
+def _asked(prompt: str) -> str:
+    return own_words(prompt) or " ".join(prompt.split())
 
 
 def _prose(turn: Exchange) -> tuple[str, str, str]:
@@ -95,37 +140,20 @@ def _masked(text: str) -> str:
 
 
 def _latin(text: str) -> str:
-    if not FOREIGN.search(text):
-        return text
-    return " ".join(LATIN_WORD.findall(text.lower()))
+    return " ".join(WORD.findall(text)) if not text.isascii() and FOREIGN.search(text) else text
 
 
 def _meaning(text: str, embedded: Mapping[str, Vectors]) -> Vectors:
     """The embedding of what the model can read, blended with character n-grams of what it cannot."""
-    latin, grams = _latin(text), dict.fromkeys(_grams(text), 1.0)
+    latin, grams = _latin(text), _grams(text)
     vector = embedded[latin] if latin else np.zeros(WIDTH, np.float32)
-    return vector * len(latin) ** 0.5 + unit(_hashed(grams)) * len(grams) ** 0.5 if grams else vector
+    return vector * len(latin) ** 0.5 + sketch([bag(grams)], WIDTH)[0] * len(grams) ** 0.5 if grams else vector
 
 
-def _grams(text: str) -> Iterable[str]:
-    for run in FOREIGN.findall(text.lower()):
-        for size in (1, 2) if run[0] >= DENSE_SCRIPTS else (3,):
-            yield from (run[start : start + size] for start in range(max(1, len(run) - size + 1)))
-
-
-def _words(text: str) -> list[str]:
-    stems = [word[:5] for word in LATIN_WORD.findall(text.lower())]
-    return [*stems, *map(" ".join, pairwise(stems[:12])), *_grams(text)]
-
-
-@lru_cache(maxsize=4096)
-def _interest(action: str) -> float:
-    return 1.0 if is_substantive(action) else 0.3
-
-
-def _hashed(weights: Mapping[str, float]) -> Vectors:
-    """Each token goes to two signed places, so that one collision does little harm."""
-    codes = np.array([crc32(token.encode(errors="replace")) for token in weights], np.int64)
-    places = np.concatenate([codes & 0xFFFF, codes >> 16])
-    signed = np.where(places & 1, 1.0, -1.0) * np.array([*weights.values()] * 2)
-    return np.bincount((places >> 1) % WIDTH, signed, WIDTH).astype(np.float32)
+def _grams(text: str) -> list[str]:
+    return [
+        run[start : start + size]
+        for run in ([] if text.isascii() else FOREIGN.findall(text.lower()))
+        for size in ((1, 2) if run[0] >= DENSE_SCRIPTS else (3,))
+        for start in range(max(1, len(run) - size + 1))
+    ]

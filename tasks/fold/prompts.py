@@ -32,6 +32,12 @@ OBJECTING = re.compile(
     r"|\bstill (?:not|fail|broken|doesn|does not|see|get|the same|wrong|no\b|ha[sv])"
     r"|^不[，,是要用]|不对|不對|错了|錯了|还是不|還是不|仍然|你忘|漏了|^いや|^いいえ|違う|違います|ではなく|じゃなく|直ってい?な|忘れて"
 )
+CARRIED_PLAN = re.compile(r"\W*(?:please )?implement (?:the following|this) plan", re.IGNORECASE)  # as clients word it
+RESUMING = re.compile(
+    r"\W*(?:\w+\W+){0,2}(?:continue|carry on|resume|keep going|pick up)\b.{0,40}(?:left off|where (?:we|you)|previous|last)"
+    r"|继续(?:刚才|之前|上次)|繼續(?:剛才|剛剛|之前|上次)|(?:さっき|前回|先ほど)の続き",
+    re.IGNORECASE,
+)
 
 
 def own_words(prompt: str) -> str:
@@ -54,3 +60,13 @@ def is_confirmation(prompt: str) -> bool:
 def is_correction(prompt: str) -> bool:
     """The person says that the agent got something wrong."""
     return bool(OBJECTING.search(own_words(prompt)[:300].lower().replace("’", "'")))
+
+
+def carries_plan(prompt: str) -> bool:
+    """The prompt hands over a plan that an earlier turn or chat made."""
+    return bool(CARRIED_PLAN.match(prompt[:100]))
+
+
+def resumes(prompt: str) -> bool:
+    """The prompt asks to go on with earlier work, as in "continue where we left off"."""
+    return bool(RESUMING.match(prompt[:100]))

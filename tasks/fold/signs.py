@@ -1,131 +1,111 @@
-"""Plain facts about each turn and its neighbours, which tell a new task or request from a follow-up."""
+"""Plain facts about each turn of a session, which tell a new task or request from a follow-up."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import log1p
 
-import numpy as np
-
 from ...models.records import Exchange
-from .actions import is_substantive
-from .embed import Vectors
-from .features import ACTIONS, ASK, FILES, MAX_REPLY, NOTES, REPLY, WORDS, actions_of, asked, files, unit
-from .prompts import AGREEING, MAX_PROMPT, is_confirmation, is_correction
+from .features import MAX_INPUT, MAX_REPLY, asked, files, words, work, work_of
+from .prompts import carries_plan, is_confirmation, is_correction
 
+RECENT = 4  # turns that count as what was just being worked on
+LONG_REPLY = 280  # characters of a reply that is a result in itself
 CUES = {
-    "refers_back": r"\b(it|them|those|these|that|this|both|again|still|instead|too|same)\b|还是|還是|这个|這個|まだ|それ|もう",
-    "adds": r"^\W*(and|also|but|so|then|what about|how about)\b|\balso\b|^(那|再|也|可是|但是|然后|然後|あと|でも)",
-    "moves_on": r"^\W*(\w+\W+){0,2}(now|next)\b|接下来|接下來|现在|次は|次に",
+    "agrees": r"^\W*(y|ye[sp]|yeah|sure|go)\b|^(好|はい)",
+    "refers back": r"\b(it|them|those|these|that|this|both|again|still|instead|too|same)\b|[还還]是|[这這][个個]|まだ|それ",
+    "moves on": r"^\W*(\w+\W+){0,2}(now|next)\b|接下[来來]|次[はに]",
     "switches": r"something else|\b(different|another|new|next|separate) (topic|task|thing|job|one|question|feature)\b"
     r"|\bunrelated\b|\bmoving on\b|\bone more\b|另外|[换換][个個]|別件|ところで",
     "asks": r"[?？]|^\W*(why|what|how|is|are|does|did|do we|should)\b",
     "requests": r"\b(can|could) (you|we)\b|\blet'?s\b|\bplease\b|\bi (want|need|'?d like)\b|[帮幫]我|ください|お願い",
     "complains": r"\b(error|fail\w*|broken?|bug|wrong|crash\w*|not work\w*)\b|错误|錯誤|报错|問題|问题|エラー|バグ",
-    "numbered": r"^\W*\d[.:)-]|\b(option|fix|do) #?\d\b",
-    "points": r"https?://|#\d|\b\d{3,}\b",
+    "picks": r"^\W*\d[.:)-]|\b(option|fix|do) #?\d\b",
+    "cites": r"https?://|#\d|\b\d{3,}\b",
 }
-PATTERNS = [re.compile(pattern) for pattern in CUES.values()]
+PATTERNS = {name: re.compile(pattern) for name, pattern in CUES.items()}
 FILE_NAME = re.compile(r"(?<![\w-])[\w-]{2,}\.[a-z]{1,5}\b", re.ASCII)
-LONG_WORD = re.compile(r"[a-z]{4,}|[^\W\x00-\u036f]{2}")
-RECENT = 4  # turns that count as what was just being worked on
+BRANCHING = re.compile(r"git (checkout -b|switch -c|worktree add)")
+LANDING = re.compile(r"git ((checkout|switch) (main|master)|pull|branch -[dD]|worktree remove)|gh pr merge")
+SHIPPING = ("git commit", "git push", "gh pr create")
 
-
-def work(turn: Exchange) -> list[str]:
-    """The turn's substantive actions."""
-    return [action for step in turn.steps for action in actions_of(step) if is_substantive(action)]
+Facts = dict[str, float]
 
 
 def skill_used(turn: Exchange) -> str:
-    """The skill that a turn went through from its start, rather than called on the way."""
-    if turn.command:
+    """The skill that performed a turn from its start. One called on the way, or one of a chain, does not count."""
+    if turn.command or len({step.target for step in turn.steps if step.tool == "Skill"}) > 2:
         return turn.command
     for index, step in enumerate(turn.steps):
         if step.tool == "Skill":
             return step.target
-        if index >= 2 and any(map(is_substantive, actions_of(step))):
+        if index >= 2 and work_of(step):
             break
     return ""
 
 
-def session_signs(turns: Sequence[Exchange], views: Vectors) -> Vectors:
-    """A row for each turn: its own signs, those of the turn before, and how the two sides of it compare."""
-    own = np.array([_own(turn) for turn in turns], np.float32)
-    before = np.vstack([np.zeros_like(own[:1]), own[:-1]])
-    return np.hstack([own, before, _novelty(turns), _likeness(views)], dtype=np.float32)
+def session_facts(turns: Sequence[Exchange]) -> list[Facts]:
+    return [_wording(turn) | _doing(turn) | context for turn, context in zip(turns, _context(turns), strict=True)]
 
 
-def _own(turn: Exchange) -> list[float]:
-    text, done = asked(turn).lower().replace("’", "'"), work(turn)
-    opening = AGREEING.match(text)
-    return [
-        log1p(len(text.encode()[:600])) / 2,
-        len(text) < 0.7 * len(turn.prompt[:MAX_PROMPT]),
-        len(turn.prompt) > 1000,
-        is_confirmation(turn.prompt),
-        bool(opening and opening[0].startswith(("y", "go", "sure", "好", "はい"))),
-        is_correction(turn.prompt),
-        bool(turn.command),
-        bool(skill_used(turn)),
-        log1p(len(turn.steps)) / 2,
-        not turn.steps,
-        not done,
-        log1p(len(set(done))) / 2,
-        log1p(len(files(turn, written=True))) / 2,
-        bool(turn.steps) and turn.steps[0].tool in ("Edit", "Write"),
-        bool(turn.steps) and turn.steps[0].tool in ("Read", "Grep", "Glob", "Task", "Agent"),
-        any(action.startswith(("git commit", "git push", "gh pr create")) for action in done),
-        any(step.tool == "ExitPlanMode" for step in turn.steps[-2:]),
-        not turn.reply,
-        bool(re.search("[?？]", turn.reply[:MAX_REPLY])),
-        *(bool(pattern.search(text[:160])) for pattern in PATTERNS),
-    ]
+def _wording(turn: Exchange) -> Facts:
+    text = asked(turn).lower().replace("’", "'")
+    return {
+        "length": log1p(min(len(text.encode(errors="replace")), 200)) / 2,
+        "long": len(turn.prompt) > 1000,
+        "confirms": is_confirmation(turn.prompt),
+        "corrects": is_correction(turn.prompt),
+        "carries a plan": 2 * carries_plan(turn.prompt),
+        "command": bool(turn.command),
+        **{name: bool(pattern.search(text[:160])) for name, pattern in PATTERNS.items()},
+    }
 
 
-def _novelty(turns: Sequence[Exchange]) -> list[list[float]]:
-    """How much of each turn's wording and files the turns just before it did not have."""
-    prompts = [asked(turn)[:400].lower() for turn in turns]
-    words = [{word[:5] for word in LONG_WORD.findall(prompt)} for prompt in prompts]
-    heard = [
-        own | {word[:5] for word in LONG_WORD.findall(turn.reply[:MAX_REPLY].lower())}
-        for own, turn in zip(words, turns, strict=True)
-    ]
-    named = [set(FILE_NAME.findall(prompt)) for prompt in prompts]
-    touched = [{path.rpartition("/")[2].lower() for path in files(turn)} for turn in turns]
-    rows = []
+def _doing(turn: Exchange) -> Facts:
+    done, written, first = work(turn), files(turn, written=True), turn.steps[0].tool if turn.steps else ""
+    commands = "\n".join(step.target[:MAX_INPUT] for step in turn.steps if step.tool == "Bash")
+    return {
+        "steps": len(turn.steps),
+        "work": len(done),
+        "result": bool(written) or len(turn.reply) >= LONG_REPLY,
+        "skill": bool(skill_used(turn)),
+        "no steps": not turn.steps,
+        "no work": not done,
+        "variety": log1p(len(set(done))) / 2,
+        "writes": log1p(len(written)) / 2,
+        "edits first": first in ("Edit", "Write"),
+        "reads first": first in ("Read", "Grep", "Glob", "Task", "Agent"),
+        "ships": any(action.startswith(SHIPPING) for action in done),
+        "branches": bool(BRANCHING.search(commands)),
+        "lands": bool(LANDING.search(commands)),
+        "plans": any(step.tool in ("EnterPlanMode", "ExitPlanMode") for step in turn.steps[-3:]),
+        "no reply": not turn.reply,
+        "reply asks": bool(re.search("[?？]", turn.reply[:MAX_REPLY])),
+    }
+
+
+def _context(turns: Sequence[Exchange]) -> Iterator[Facts]:
+    """Where each turn stands, and how much of its wording and files the turns just before it did not have."""
+    prompts = [asked(turn)[:400] for turn in turns]
+    said = [{word for word in words(prompt) if len(word.encode()) > 3} for prompt in prompts]
+    heard = [own.union(words(turn.reply[:MAX_REPLY])) for own, turn in zip(said, turns, strict=True)]
+    named = [set(FILE_NAME.findall(prompt.lower())) for prompt in prompts]
+    touched = [files(turn) for turn in turns]
+    pace = log1p(sum(len(turn.steps) for turn in turns) / max(1, len(turns)))
     for index, turn in enumerate(turns):
         recent = slice(max(0, index - RECENT), index)
         known, seen = set().union(*heard[recent]), set().union(*touched[recent], *named[recent])
         ahead = set().union(*touched[index : index + 2])
-        rows.append(
-            [
-                index == 0,
-                index == 1,
-                index == len(turns) - 1,
-                log1p(min(max(turn.at - turns[index - 1].at, 0), 86400) / 600) if index else 0,
-                log1p(len(words[index] - known)) / 2,
-                len(words[index] & known) / (len(words[index]) + 1),
-                bool(named[index] - seen),
-                bool(named[index] & seen),
-                len(touched[index] - seen) / (len(touched[index]) + 0.5),
-                len(touched[index] & seen) / (len(touched[index]) + 0.5),
-                bool(ahead and seen and not ahead & seen),
-                bool(turns[index - 1].command) and index > 0 and turn.command == turns[index - 1].command,
-            ]
-        )
-    return rows
-
-
-def _likeness(views: Vectors) -> Vectors:
-    topics = unit(views[:, ASK] + views[:, REPLY] + 0.5 * views[:, NOTES])
-    rows = np.zeros((len(views), 11), np.float32)
-    for index in range(1, len(views)):
-        here, last, recent = views[index], views[index - 1], slice(max(0, index - RECENT), index)
-        rows[index] = [
-            *(here[view] @ last[view] for view in (ASK, REPLY, NOTES, WORDS, ACTIONS, FILES)),
-            here[ASK] @ last[REPLY],
-            (topics[recent] @ here[ASK]).max(),
-            (topics[recent] @ topics[index]).max(),
-            unit(topics[recent].sum(0)) @ unit(topics[index : index + 3].sum(0)),
-            (topics[recent] @ topics[index + 1 : index + 3].T).max(initial=0.3),
-        ]
-    return 3 * rows
+        yield {
+            "first": index == 0,
+            "second": index == 1,
+            "last": index == len(turns) - 1,
+            "position": log1p(min(index, 30)),
+            "pace": pace,
+            "pause": log1p(min(max(turn.at - turns[index - 1].at, 0), 86400) / 600) if index else 0,
+            "new words": log1p(len(said[index] - known)) / 2,
+            "names a new file": bool(named[index] - seen),
+            "names an old file": bool(named[index] & seen),
+            "new files": len(touched[index] - seen) / (len(touched[index]) + 0.5),
+            "old files": len(touched[index] & seen) / (len(touched[index]) + 0.5),
+            "other files": bool(ahead and seen and not ahead & seen),
+        }

@@ -1,0 +1,70 @@
+"""The fitted weights: one linear reader of a turn's content, and small logistic models over named signs."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...models.errors import ThriceError
+from ...models.settings import settings
+from .embed import Vectors
+from .features import WIDTH, Features
+
+BUILT_IN = Path(__file__).parent / "weights"
+ROLES = ("opens", "starts", "inside", "follows")  # the reader's first columns; kinds of request come after them
+MEANING_SCALES = (1.4, 1.0, 1.0)
+BAG_SCALES = {"prompt": 1.7, "actions": 1.0, "opening": 0.7, "commands": 1.0}
+BUCKETS = 8191
+READER_INPUTS = len(MEANING_SCALES) * WIDTH + BUCKETS + 1
+
+Signs = Mapping[str, NDArray[np.floating] | NDArray[np.bool_]]
+Model = dict[str, float]  # a weight for each sign, and "bias"
+
+
+@dataclass(slots=True)
+class Weights:
+    reader: Vectors  # READER_INPUTS x (roles + kinds)
+    traits: dict[str, list[int]]  # the kinds that commit, that repair, and so on
+    models: dict[str, Model]
+
+    def read(self, features: Features) -> Vectors:
+        """The turn's score for each role, then the chance that it is each kind of request."""
+        rows, values = reader_input(features)
+        scores = values @ self.reader[rows]
+        odds = np.exp(scores[len(ROLES) :])
+        return np.concatenate([scores[: len(ROLES)], odds / (1 + odds.sum())])
+
+    def logit(self, model: str, signs: Signs) -> Vectors:
+        weights = self.models[model]
+        terms = (np.float32(weight) * signs[name] for name, weight in weights.items() if name != "bias")
+        return np.asarray(sum(terms, np.float32(weights["bias"])), np.float32)
+
+    def chance(self, model: str, signs: Signs) -> Vectors:
+        return 1 / (1 + np.exp(-np.clip(self.logit(model, signs), -12, 12)))
+
+
+def reader_input(features: Features) -> tuple[NDArray[np.int64], Vectors]:
+    """The places and values of a turn's sparse input vector. Its last place is the constant."""
+    rows = [np.arange(features.meanings.size), np.array([READER_INPUTS - 1])]
+    values = [(features.meanings * np.array(MEANING_SCALES)[:, None]).ravel(), np.ones(1)]
+    for shift, (name, scale) in enumerate(BAG_SCALES.items()):
+        tokens = np.array(sorted(set(features.bags[name].tolist())), np.int64)
+        rows.append(features.meanings.size + (tokens + shift) % BUCKETS)
+        values.append(np.full(len(tokens), scale / max(1, len(tokens)) ** 0.5))
+    return np.concatenate(rows), np.concatenate(values, dtype=np.float32)
+
+
+def load_weights() -> Weights:
+    folder = Path(settings().weights).expanduser() if settings().weights else BUILT_IN
+    try:
+        described = json.loads((folder / "models.json").read_bytes())
+        with np.load(folder / "reader.npz") as arrays:
+            return Weights(arrays["reader"].astype(np.float32), described["traits"], described["models"])
+    except (OSError, ValueError, KeyError, BadZipFile) as error:
+        raise ThriceError(
+            f"The detection weights in {folder} cannot be read ({error}). Unset `weights`, or fit them again."
+        ) from error

@@ -1,0 +1,80 @@
+"""Chooses between the two scales, and says which clusters are worth a person's time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .features import unit
+from .fitted import Signs, Weights
+from .match import VIEWS, follow_ups_alike
+from .results import Group
+from .runs import TALLIED, Cluster
+
+OFFER = 0.4  # the chance that a cluster needs of being a real procedure
+LONE_START = 0.6  # and that a single run needs of starting one, to be listed at all
+ALIKE_FOLLOW_UPS, WHOLE_START = 0.15, 0.2
+NEARLY_ALL, MOST = 0.75, 0.6
+
+
+def cluster_signs(clusters: Sequence[Cluster]) -> Signs:
+    rows = np.array([each.profile for each in clusters], np.float32)
+    count = np.array([len(each.runs) for each in clusters])
+    signs = dict(zip(TALLIED, np.array([each.tallies for each in clusters]).T, strict=True))
+    for name, view in VIEWS.items():
+        signs[f"same {name}"] = 4 * (count * (rows[:, view] ** 2).sum(1) - 1).clip(0) / (count - 1).clip(1)
+    return signs | {
+        "start": 4 * signs["start"],
+        "attach": 4 * signs["attach"],
+        "runs": np.log(count.clip(max=12)),
+        "sessions": 2 * np.array([len(set(each.sessions)) for each in clusters]).clip(max=6) / count.clip(max=6),
+        "hours": np.log1p([min(max(each.at) - min(each.at), 3 * 86400) / 3600 for each in clusters]) / 2,
+    }
+
+
+def groups(requests: Sequence[Cluster], tasks: Sequence[Cluster], weights: Weights) -> list[Group]:
+    requests = [each for each in requests if len(each.runs) > 1 or _start(each) > LONE_START]
+    wholes = _wholes(requests, tasks)
+    found = [_group(each, True, max(0.5, _start(each))) for each in wholes]
+    opened = {run.turns[0]: group for group in found for run in group.runs}
+    inside = {turn for group in found for run in group.runs for turn in run.turns}
+    several = [each for each in requests if len(each.runs) > 1]
+    chances = dict(zip(several, weights.chance("offer", cluster_signs(several)) if several else (), strict=True))
+    for each in requests:
+        chance = float(chances.get(each, _start(each) / 2))
+        group = _group(each, chance > OFFER or len(each.runs) == 1, chance)
+        outside = [run for run in group.runs if inside.isdisjoint(run.turns)]
+        if 2 * sum(run.turns[0] in opened for run in group.runs) >= len(group.runs):
+            group.runs = outside
+        elif len(outside) <= (1 - NEARLY_ALL) * len(group.runs):
+            group.offer = False
+        if group.runs and (group.offer or len(group.runs) > 2):
+            found.append(group)
+    return found
+
+
+def _wholes(requests: Sequence[Cluster], tasks: Sequence[Cluster]) -> list[Cluster]:
+    """The tasks that went the same way to the end, unless their first request is usually made without the rest."""
+    alike = [
+        each
+        for each in tasks
+        if len(each.runs) > 1
+        and _start(each) > WHOLE_START
+        and follow_ups_alike(each.profile.astype(np.float32), len(each.runs)) > ALIKE_FOLLOW_UPS
+    ]
+    heads = {run.turns[0] for each in alike for run in each.runs}
+    larger = {
+        run.turns[0]
+        for each in requests
+        if sum(run.turns[0] in heads for run in each.runs) < MOST * len(each.runs)
+        for run in each.runs
+    }
+    return [each for each in alike if 2 * sum(run.turns[0] in larger for run in each.runs) < len(each.runs)]
+
+
+def _start(cluster: Cluster) -> float:
+    return float(cluster.tallies[TALLIED.index("start")])
+
+
+def _group(cluster: Cluster, offer: bool, confidence: float) -> Group:
+    runs = [run for _, run in sorted(zip(cluster.at, cluster.runs, strict=True), key=lambda each: each[0])]
+    return Group(runs, offer, round(confidence, 3), unit(cluster.meaning.astype(np.float32)))

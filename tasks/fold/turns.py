@@ -1,0 +1,129 @@
+"""Judges each turn among the sessions around it: does it open a task, start a procedure, or go on with one?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...models.records import Exchange
+from .embed import Vectors
+from .features import Bag, Features, tf_idf, unit
+from .fitted import ROLES, Signs, Weights
+from .signs import Facts, skill_used
+
+KEPT_BAGS = ("actions", "commands", "text", "topic")
+BEFORE, AFTER = 5, 3  # turns compared across a possible cut
+CUT, UNSURE = 0.33, (0.15, 0.6)
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(slots=True, eq=False)
+class Digest:
+    """What is kept of a session, or of a part of a very long one. Arrays and lists have a row for each turn."""
+
+    ids: list[str]
+    at: list[float]
+    skills: list[str]
+    names: tuple[str, ...]
+    facts: Vectors  # a column for each name
+    scores: Vectors  # from the reader
+    meanings: NDArray[np.float16]  # of the prompt, and of the whole turn
+    bags: dict[str, list[Bag]]
+
+
+def digest(turns: Sequence[Exchange], facts: list[Facts], features: list[Features], weights: Weights) -> Digest:
+    prompt, reply, steps = np.stack([each.meanings for each in features], axis=1)
+    return Digest(
+        [turn.id for turn in turns],
+        [turn.at for turn in turns],
+        [skill_used(turn) for turn in turns],
+        tuple(facts[0]),
+        np.array([list(row.values()) for row in facts], np.float32),
+        np.array([weights.read(each) for each in features]),
+        np.stack([prompt, unit(prompt + reply + steps / 2)], axis=1).astype(np.float16),
+        {name: [each.bags[name] for each in features] for name in KEPT_BAGS},
+    )
+
+
+class Turns:
+    """The turns of a few hundred consecutive prompts, as one table."""
+
+    def __init__(self, digests: Sequence[Digest], weights: Weights) -> None:
+        self.ids = [turn for each in digests for turn in each.ids]
+        self.at = np.array([at for each in digests for at in each.at])
+        self.skills = [skill for each in digests for skill in each.skills]
+        self.bags = {name: [bag for each in digests for bag in each.bags[name]] for name in KEPT_BAGS}
+        self.session = np.repeat(np.arange(len(digests)), [len(each.ids) for each in digests])
+        self.opens = np.diff(self.session, prepend=-1) > 0
+        self.meanings = np.concatenate([each.meanings for each in digests], dtype=np.float32)
+        self.asks, self.topics = _centred(self.meanings[:, 0]), _centred(self.meanings[:, 1])
+        scores = np.concatenate([each.scores for each in digests])
+        self.kinds = scores[:, len(ROLES) :]
+        signs = dict(zip(digests[0].names, np.concatenate([each.facts for each in digests]).T, strict=True))
+        signs |= {f"like one that {role}": 4 * scores[:, column] for column, role in enumerate(ROLES)}
+        signs |= {trait: 2 * self.kinds[:, kinds].sum(1) for trait, kinds in weights.traits.items()}
+        self.signs = self._with_neighbours(signs | {"known kind": 2 * self.kinds.sum(1)})
+
+    def judge(self, weights: Weights, verdicts: Mapping[str, bool]) -> None:
+        chance = np.where(self.opens, 1, weights.chance("cut", self.signs))
+        self.unsure = [self.ids[row] for row in np.flatnonzero((UNSURE[0] < chance) & (chance < UNSURE[1]))]
+        self.cut = self.opens | [verdicts.get(turn, each > CUT) for turn, each in zip(self.ids, chance, strict=True)]
+        self.start = weights.chance("start", self.signs)
+        self.attach = weights.chance("attach", self.signs) * ~self.cut
+
+    def tasks(self) -> list[Rows]:
+        return np.split(np.arange(len(self.ids)), np.flatnonzero(self.cut)[1:])
+
+    def previous(self, values: Vectors) -> Vectors:
+        return (np.roll(values, 1, axis=0).T * ~self.opens).T
+
+    def _with_neighbours(self, own: dict[str, Vectors]) -> Signs:
+        signs = own | {f"before: {name}": self.previous(values) for name, values in own.items()}
+        signs |= {f"after: {name}": np.roll(values * ~self.opens, -1) for name, values in own.items()}
+        asks = self.asks @ self.asks.T
+        elsewhere = asks * (self.session[:, None] != self.session)
+        shared, across = self._cohesion(self._shared_words())
+        near, topic_across = self._cohesion(
+            [np.einsum("nd,nd->n", self.topics, np.roll(self.topics, lag, 0)) for lag in range(BEFORE + AFTER)]
+        )
+        return signs | {
+            "recurs": 3 * np.sort(elsewhere, axis=1)[:, -2:].mean(1),
+            "opens other sessions": 3 * (elsewhere * self.opens).max(1),
+            "same prompt": 3 * np.einsum("nd,nd->n", self.asks, self.previous(self.asks)),
+            "same kind": 3 * (self.kinds * self.previous(self.kinds)).sum(1),
+            "shared words": 5 * np.sqrt(shared),
+            "shared words across": 5 * np.sqrt(across),
+            "shared topic": 3 * near,
+            "shared topic across": 3 * topic_across,
+            "commits a repair": signs["commits"] * signs["before: repairs"],
+            "first to write": signs["writes"] * (signs["before: writes"] == 0),
+            "new subject": signs["new words"] * (1 - signs["wraps up"] / 2),
+        }
+
+    def _shared_words(self) -> list[Vectors]:
+        """For each lag, the tf-idf cosine of every turn with the one that many turns earlier."""
+        keys, values = tf_idf(self.bags["topic"])
+        cosines = []
+        for lag in range(BEFORE + AFTER):
+            wanted = keys - (lag << 32)
+            found = np.searchsorted(keys, wanted)
+            cosines.append(np.bincount(keys >> 32, values * values[found] * (keys[found] == wanted), len(self.ids)))
+        return cosines
+
+    def _cohesion(self, by_lag: Sequence[Vectors]) -> tuple[Vectors, Vectors]:
+        """How alike each turn is to the closest of those before it, and the stretches on its two sides."""
+        rows = np.arange(len(self.ids))[:, None] + np.arange(-BEFORE, AFTER)
+        clipped = rows.clip(0, len(self.ids) - 1)
+        valid = (rows == clipped) & (self.session[clipped] == self.session[:, None])
+        first, second = clipped[:, :, None], clipped[:, None, :]
+        alike = np.array(by_lag)[abs(first - second), np.maximum(first, second)] * valid[:, :, None] * valid[:, None, :]
+        before, after = slice(BEFORE), slice(BEFORE, None)
+        scale = np.sqrt(alike[:, before, before].sum((1, 2)) * alike[:, after, after].sum((1, 2)) + 1e-3)
+        return alike[:, BEFORE, before].max(1), alike[:, before, after].sum((1, 2)) / scale
+
+
+def _centred(vectors: Vectors) -> Vectors:
+    """Without what all of a project's turns have in common. A few turns say little about what that is."""
+    return unit(vectors - vectors.sum(0) / (len(vectors) + 20) * vectors.any(1, keepdims=True))
