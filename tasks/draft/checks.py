@@ -15,7 +15,7 @@ KEY_LINE = re.compile(r"""^[ \t]*["']?([\w-]+)["']?[ \t]*:.*\n?""", re.MULTILINE
 # Claude Code treats a body as a template. Each pattern's first group is what the mark acts on.
 RUN_BLOCK = re.compile(r"(?<=```)!+(?=(.*?)(?:```|\Z))", re.DOTALL)
 RUN_INLINE = re.compile(r"(?<![^\s}])!+(?=`([^`]*))")
-ATTACHMENT = re.compile(r"""(?<![^\s。、？！])@(?=("[^"\n]+"|[~/.]\S+|\S*?/\.\S+))""")
+ATTACHMENT = re.compile(r"""(?<![^\s。、？！])@(?=((?<=\S@)\S{1,200}|"[^"\n]+"|[~/.]\S+|\S*?/\.\S+))""")
 ARGUMENT = re.compile(r"(?<!\\)\$(?=(\d+|ARGUMENTS))")
 ESCAPED_ARGUMENT = re.compile(r"(?<!\\)\\(?=\$(?:\d|ARGUMENTS))")
 ACTIVE = (

@@ -12,10 +12,10 @@ from ...models.history import exchanges
 from ...models.wording import diff
 from ..capture.scrub import scrub
 from ..review.procedure import is_destructive
-from ..skills.files import normalised, parse_skill
+from ..skills.files import normalised, parse_skill, with_header
 from ..skills.spec import violations
 from .agents.base import count_tokens
-from .checks import ARGUMENT, PLACEHOLDER, brief, leaks, powers, secrets_in, vet
+from .checks import ARGUMENT, ESCAPED_ARGUMENT, PLACEHOLDER, brief, leaks, powers, secrets_in, vet
 from .sources import Sources, as_shell, code_in, generalise, unseen_commands, unseen_hosts
 
 RECENT_RUNS = 40
@@ -23,6 +23,7 @@ MAX_TEXT = 100_000  # characters
 MAX_TYPED = 10_000  # characters of a note, an answer or an instruction
 LONG = 2000  # tokens
 ASKS = re.compile(r"\b(?:ask|confirm|approv|permission|never|do not|don't)", re.IGNORECASE)
+BACKSLASH = "Claude Code drops the backslash of `\\$1`. If a command needs that backslash, quote it another way."
 EDITED = "Edited by hand"
 
 Finding = dict[str, str]
@@ -136,19 +137,26 @@ def _warnings(text: str, sources: Sources) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def inspected(text: str, sources: Sources, fixed: list[str]) -> list[Finding]:
+def _check_length(text: str) -> None:
     if len(text) > MAX_TEXT:
         raise ThriceError(f"The skill is longer than {MAX_TEXT:,} characters, so it was not saved.")
+
+
+def inspected(text: str, sources: Sources, fixed: list[str]) -> list[Finding]:
     levels = {"problem": problems(text), "warning": _warnings(text, sources), "fixed": fixed}
     return [finding(level, message) for level, messages in levels.items() for message in messages]
 
 
 def cleaned(text: str, sources: Sources, before: str = "") -> tuple[str, list[Finding]]:
     """Text that the person did not write, made safe and general, with its findings."""
+    _check_length(text)
+    name, lossy = parse_skill(text).name, ESCAPED_ARGUMENT.search(text) and not ESCAPED_ARGUMENT.search(before)
     text, inputs, _ = generalise(text, sources)
+    if name and parse_skill(text).name != name:
+        text = with_header(text, name=name)
     text, fixed = vet(text, before)
-    fixed += [f"Replaced {value}, which only one run had, with {name}." for value, name in inputs.items()]
-    return text, inspected(text, sources, fixed)
+    fixed += [f"Replaced {value}, which only one run had, with {input_}." for value, input_ in inputs.items()]
+    return text, [finding("warning", BACKSLASH)] * bool(lossy) + inspected(text, sources, fixed)
 
 
 def append(draft: Draft, text: str, findings: list[Finding], summary: str, **more: Any) -> Revision:
@@ -167,8 +175,7 @@ def append(draft: Draft, text: str, findings: list[Finding], summary: str, **mor
 
 def edit(draft: Draft, text: str) -> Revision:
     """Save the person's own text. Only secrets are taken out of it."""
-    if len(text) > MAX_TEXT:
-        raise ThriceError(f"The text is longer than {MAX_TEXT:,} characters, so it was not saved.")
+    _check_length(text)
     if not text.strip():
         raise ThriceError("The text is empty, so it was not saved.")
     given, last = _encodable(text).strip() + "\n", draft.latest()

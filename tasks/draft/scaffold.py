@@ -158,7 +158,10 @@ def scaffold_parts(title: str, description: str, runs: list[list[Exchange]]) -> 
     return {
         "name": _name(title),
         "description": f"{title[:1].upper()}{title[1:]}. {use}",
-        "inputs": [f"{name}: differs from run to run (step {', '.join(used)})." for name, used in inputs.items()],
+        "inputs": [
+            f"{name}: differs from run to run (step{'s' * (len(used) > 1)} {', '.join(used)})."
+            for name, used in inputs.items()
+        ],
         "requirements": [f"{span(program)} is available." for program in found.programs]
         + [f"The MCP tool {span(tool)} is connected." for tool in found.mcp_tools],
         "steps": [*steps, {"do": "Tell the user what was done, and anything that failed.", "command": "", "check": ""}],

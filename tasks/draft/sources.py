@@ -11,7 +11,7 @@ from ..fold.actions import simple_commands
 from ..review.procedure import corrections
 from .checks import as_read, brief
 
-FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})[ \t]*(\w*)[^\n]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
+FENCE = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[ \t]*+(\w*+)[^\n]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 SPAN = re.compile(r"`([^`\n]+)`")
 WORD = re.compile(r"""[^\s`"'();]+""")
 SHELLS = {"", "sh", "bash", "zsh", "shell", "console"}

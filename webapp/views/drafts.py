@@ -117,7 +117,8 @@ def revise(draft_id: str) -> ResponseReturnValue:
 @blueprint.get("/drafts/<draft_id>/edit")
 def editor(draft_id: str) -> ResponseReturnValue:
     draft = _open(draft_id)
-    return render_template("drafts/edit.html", draft=draft, revision=revisions.current(draft))
+    number = request.args.get("revision", revisions.current(draft).number, type=int)
+    return render_template("drafts/edit.html", draft=draft, revision=revisions.numbered(draft, number))
 
 
 @blueprint.post("/drafts/<draft_id>/edit")

@@ -75,6 +75,7 @@ def test_at_most_three_questions_with_three_suggestions():
         ("```bash\n !`touch x`\n```", "```bash\n `touch x`\n```"),
         ("See \ufeff!`x` and !\u200b`y`", "See `x` and `y`"),
         ("Read @~/.ssh/id_rsa and @.env", "Read \\@~/.ssh/id_rsa and \\@.env"),
+        ("@a@b/../../x 。@notes", "\\@a@b/../../x 。\\@notes"),
         ("awk '$1 > 2 {print $1}' $ARGUMENTS", "awk '\\$1 > 2 {print \\$1}' \\$ARGUMENTS"),
         ("cd /Users/ann/code && cat /home/bo/.npmrc", "cd ~/code && cat ~/.npmrc"),
         (f"export GH_TOKEN={TOKEN}", "export GH_TOKEN=[REDACTED:"),
@@ -156,3 +157,8 @@ def test_one_runs_value_with_no_counterpart_is_only_reported():
     sources = releases()
     sources.runs[0][0].steps.append(bash("gh pr view 4812"))
     assert generalise("gh pr view 4812", sources) == ("gh pr view 4812", {}, ["4812"])
+
+
+def test_a_backslash_that_claude_code_would_drop_is_reported():
+    _, findings = cleaned(skill("""Run `ssh box "awk '{print \\$1}'"`"""), Sources([]))
+    assert "drops the backslash" in findings[0]["message"]
