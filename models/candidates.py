@@ -2,7 +2,7 @@
 
 import time
 
-from peewee import AutoField, BlobField, BooleanField, Case, FloatField, ForeignKeyField, IntegerField, Node, TextField
+from peewee import AutoField, BlobField, BooleanField, Case, FloatField, ForeignKeyField, IntegerField, TextField
 
 from .database import Table, by_prefix, json_field, new_id
 from .history import Project, exchanges
@@ -102,7 +102,7 @@ def with_turns(runs: list[Run]) -> list[tuple[Run, list[Exchange]]]:
     return [(run, turns) for run in runs if (turns := [stored[uuid] for uuid in run.turns if uuid in stored])]
 
 
-def section() -> Node:
+def section() -> Case:
     """SQL for the list that a candidate is in: ready, collecting, promoted, ignored or covered."""
     enough = Candidate.offer & (Candidate.by_hand >= settings().ready_runs)
     cases = [

@@ -4,7 +4,7 @@ import re
 from itertools import dropwhile
 from pathlib import PurePosixPath
 
-from ..fold.actions import WRAPPERS, simple_commands
+from ..fold.actions import WRAPPERS
 
 PROGRAMS = {"rm", "shred", "truncate", "dropdb", "mkfs", "wipefs", "rimraf", "unlink"}
 # Programs whose arguments are text or file names, so that a word such as "delete" among them does nothing.
@@ -37,7 +37,9 @@ def _git(args: list[str]) -> bool:
     return bool(GIT.match(" ".join(args)[:LONGEST]))
 
 
-def _destroys(argv: list[str], line: str) -> bool:
+def destroys(argv: list[str], line: str) -> bool:
+    """Whether one of the commands in a shell line destroys something."""
+    argv = list(dropwhile(lambda word: word in WRAPPERS or NO_PROGRAM.match(word), argv)) or [""]
     program, args = PurePosixPath(argv[0]).name.partition(".")[0], argv[1:]
     if program in INERT or any(arg in ("--help", "--dry-run") or arg.startswith("--dry-run=") for arg in args):
         return False
@@ -50,13 +52,3 @@ def _destroys(argv: list[str], line: str) -> bool:
     if program in PACKAGE_MANAGERS:
         verbs = verbs - {"rm", "prune"} if "test" not in words else set()
     return program in PROGRAMS or bool(verbs or PHRASES.search(" ".join([program, *args])[:LONGEST]))
-
-
-def _unwrapped(argv: list[str]) -> list[str]:
-    """From the first word after `sudo`, `xargs` and the like that can be a program."""
-    return list(dropwhile(lambda word: word in WRAPPERS or NO_PROGRAM.match(word), argv))
-
-
-def destructive_parts(line: str) -> list[list[str]]:
-    """The commands in a shell line that destroy something."""
-    return [argv for argv in simple_commands(line) if (own := _unwrapped(argv)) and _destroys(own, line)]

@@ -6,6 +6,7 @@ from typing import Any
 from peewee import fn
 
 from ...models.candidates import Candidate, Run, with_turns
+from ...models.database import db
 from ...models.errors import NotFoundError
 from ...models.history import Turn
 from ...models.records import Exchange
@@ -68,7 +69,7 @@ def run_list(candidate: Candidate) -> list[dict[str, Any]]:
     """A line for each run, newest first."""
     newest = _newest(candidate, MOST_LISTED)
     firsts = Turn.select(Turn.uuid, fn.substr(Turn.prompt, 1, LINE)).where(Turn.uuid.in_([r.turns[0] for r in newest]))
-    prompts = dict(firsts.tuples())
+    prompts = dict(db.execute(firsts).fetchall())
     return [
         {"id": run.turns[0], "at": run.started_at, "turns": len(run.turns), "prompt": prompts.get(run.turns[0], "")}
         for run in newest

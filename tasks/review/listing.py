@@ -61,12 +61,13 @@ def entries(ids: list[str]) -> list[Entry]:
     found: dict[str, Entry] = {}
     for batch in chunked(ids, BATCH):
         columns = [*SHOWN, section().alias("section"), Project.name.alias("project_name")]
-        for row in Candidate.select(*columns).join(Project).where(Candidate.id.in_(batch)).dicts():
-            found[row["id"]] = _entry(row)
+        rows: Any = Candidate.select(*columns).join(Project).where(Candidate.id.in_(batch)).dicts()
+        found |= {row["id"]: _entry(row) for row in rows}
         for draft in Draft.select().where(Draft.candidate.in_(batch)).order_by(Draft.created_at):
             if entry := found.get(draft.candidate_id):
                 entry["draft"] = {"id": draft.id, "name": draft.name, "installed": draft.folder is not None}
-        for opinion in Opinion.select().where(Opinion.candidate.in_(batch)).dicts():
+        opinions: Any = Opinion.select().where(Opinion.candidate.in_(batch)).dicts()
+        for opinion in opinions:
             if entry := found.get(opinion.pop("candidate")):
                 entry["opinion"] = opinion
     return [found[each] for each in ids if each in found]

@@ -5,7 +5,8 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from functools import lru_cache
+from itertools import combinations
 
 from ...models.records import Exchange, Step
 from ..fold.actions import (
@@ -18,7 +19,7 @@ from ..fold.actions import (
     step_actions,
 )
 from ..fold.prompts import is_confirmation, is_correction, own_words
-from .destructive import destructive_parts
+from .destructive import destroys
 
 MOST_STEPS = 12
 MOST_ITEMS = 8  # of each other list
@@ -82,14 +83,14 @@ def clip(text: str, limit: int) -> str:
 
 def is_destructive(command: str) -> bool:
     """Whether a shell line deletes or overwrites something that may not come back."""
-    return bool(destructive_parts(command))
+    return bool(_read(command)[1])
 
 
 def corrections(turns: list[Exchange]) -> list[str]:
     """What the person said to put one run right. Its first prompt is the request, whatever its tone."""
     said = []
-    for before, turn in pairwise([None, *turns]):
-        if before and (before.interrupted or is_correction(turn.prompt)):
+    for number, turn in enumerate(turns):
+        if number and (turns[number - 1].interrupted or is_correction(turn.prompt)):
             said.append(own_words(turn.prompt))
         said += [aside.text for aside in turn.asides if aside.kind == "feedback" or is_correction(aside.text)]
     return [text for text in said if text and not is_confirmation(text)]
@@ -205,20 +206,26 @@ def _commonest(runs: Iterable[Iterable[str]], least: int = 1) -> list[str]:
     return [item for item, number in counts.most_common(MOST_ITEMS) if number >= least]
 
 
-def _programs(lines: list[str]) -> Iterator[str]:
-    for argv in (argv for line in lines for argv in simple_commands(line)):
-        name = argv[0]
-        if name in WRAPPERS and not name.endswith("x"):  # `timeout 60 make` needs make, but `npx tsc` needs npx
-            name = "".join(command_actions(shlex.join(argv))[:1]).partition(" ")[0]
-        if name not in SHELL_NOISE and not EVERYWHERE.fullmatch(name) and PROGRAM.fullmatch(name.rpartition("/")[2]):
-            yield name
+def _program(argv: list[str]) -> str:
+    name = argv[0]
+    if name in WRAPPERS and not name.endswith("x"):  # `timeout 60 make` needs make, but `npx tsc` needs npx
+        name = "".join(command_actions(shlex.join(argv))[:1]).partition(" ")[0]
+    needed = name not in SHELL_NOISE and not EVERYWHERE.fullmatch(name) and PROGRAM.fullmatch(name.rpartition("/")[2])
+    return name if needed else ""
+
+
+@lru_cache(maxsize=4096)
+def _read(line: str) -> tuple[list[str], list[str]]:
+    """The programs that a shell line needs, and its destructive commands."""
+    commands = simple_commands(line)
+    return list(filter(None, map(_program, commands))), [" ".join(argv) for argv in commands if destroys(argv, line)]
 
 
 def summarise(runs: list[list[Exchange]]) -> Procedure:
     """Runs come oldest first. Every list in the result is bounded."""
     actions, steps = [_by_action(turns) for turns in runs], [_steps(turns) for turns in runs]
     shared, occasional = _ranked(actions)
-    lines = [list(dict.fromkeys(step.target for step in run if step.tool == "Bash")) for run in reversed(steps)]
+    lines = [[_read(step.target) for step in run if step.tool == "Bash"] for run in reversed(steps)]
     needed = max(min(2, len(runs)), len(runs) // 4)  # what only a few runs used is no requirement
     return Procedure(
         runs=len(runs),
@@ -227,7 +234,7 @@ def summarise(runs: list[list[Exchange]]) -> Procedure:
         varies=[variation for action in shared if (variation := _variation(action, actions))],
         corrections=_commonest(corrections(turns) for turns in reversed(runs)),
         failures=_failures(runs),
-        programs=_commonest(map(_programs, lines), needed),
+        programs=_commonest(([name for names, _ in run for name in names] for run in lines), needed),
         mcp_tools=_commonest(([step.tool for step in run if step.tool.startswith("mcp__")] for run in steps), needed),
-        destructive=_commonest([" ".join(argv) for line in run for argv in destructive_parts(line)] for run in lines),
+        destructive=_commonest([command for _, commands in run for command in commands] for run in lines),
     )

@@ -108,7 +108,7 @@ def recent(project: Project | None, limit: int) -> list[dict[str, Any]]:
     query = Decision.select(*columns).join(Candidate, JOIN.LEFT_OUTER).where(~Decision.undone)
     if project:
         query = query.where(Decision.project == project.id)
-    rows = query.order_by(Decision.id.desc()).limit(limit).tuples()
+    rows = db.execute(query.order_by(Decision.id.desc()).limit(limit))
     return [
         {"id": number, "at": at, "kind": kind, "text": _sentence(kind, size, name or title)}
         for number, at, kind, size, name, title in rows
@@ -141,8 +141,8 @@ def _check(decision: Decision) -> None:
 def _turn_times(states: dict[str, Any]) -> dict[str, float]:
     """When each recorded turn happened. One that was forgotten since is absent."""
     ids = {turn for state in states.values() for span in state["pins"] + state.get("runs", []) for turn in span[0]}
-    batches = (Turn.select(Turn.uuid, Turn.at).where(Turn.uuid.in_(batch)).tuples() for batch in chunked(ids, BATCH))
-    return {uuid: at for batch in batches for uuid, at in batch}
+    batches = (Turn.select(Turn.uuid, Turn.at).where(Turn.uuid.in_(batch)) for batch in chunked(ids, BATCH))
+    return {uuid: at for batch in batches for uuid, at in db.execute(batch)}
 
 
 def _revive(decision: Decision, times: dict[str, float]) -> None:
@@ -150,7 +150,7 @@ def _revive(decision: Decision, times: dict[str, float]) -> None:
     held = set()
     if decision.kind == "expire":
         runs = Run.select(Run.turns).join(Candidate).where(Candidate.project == decision.project_id)
-        held = {tuple(turns) for (turns,) in runs.tuples()}
+        held = {tuple(run.turns) for run in runs}
     for each in decision.before["gone"]:
         state = decision.before["candidates"][each]
         spans = [tuple(turns) for turns, *_ in state["runs"] if any(turn in times for turn in turns)]
