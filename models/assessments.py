@@ -13,6 +13,7 @@ class Assessment(Table):
     id = AutoField()
     subject = TextField(index=True)  # a draft's id, a skill's folder, or its address on GitHub
     name = TextField()
+    folder = TextField(default="")  # as it was named, links and all; empty for a draft or a remote skill
     project = ForeignKeyField(Project, null=True, on_delete="CASCADE")
     candidate = ForeignKeyField(Candidate, null=True, on_delete="CASCADE")  # a draft's
     at = FloatField(default=time.time)

@@ -31,7 +31,6 @@ def analyse(
     reports = {entry: _blank(entry, found, root) for entry in found.subjects}
     if not (subjects := [entry for entry in found.subjects if not entry.skill.problem]):
         return list(reports.values())
-    filed = from_file(options.tasks_file, subjects)
     nearby = on_this_machine(root, options.corpus, options.installed)
     others, notes = [*found.siblings, *nearby], []
     if options.catalog:
@@ -40,7 +39,9 @@ def analyse(
         fetched, notes = neighbours(subjects, options, say)
         others += fetched
     entries, memory = line_up(subjects, others), Memory()
-    labels = [entry.label for entry in entries]
+    labels, filed = [entry.label for entry in entries], from_file(options.tasks_file, subjects, entries)
+    if unknown := sorted({row.skill for row in filed} - {"", *labels}):
+        notes.append(f"The requests file names skills that are not here: {', '.join(unknown[:10])}.")
 
     say("Asking your agent to write requests" if options.write_requests else "Gathering requests", 0, 0)
     trials = gather(subjects, entries, filed, project, options, memory, watcher)
@@ -83,6 +84,7 @@ def _blank(entry: Entry, found: Found, root: Path | None) -> Report:
         entry.label,
         entry.subject,
         digest(entry.skill.text),
+        str(entry.skill.folder or ""),
         count_tokens(f"- {header.name}: {header.listed}"),
         header.description,
         findings=structure.check(entry, root),

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -175,10 +176,10 @@ class Editor:
 
     def rename(self, header: Header, seen: Mask) -> Change | None:
         names = Counter(
-            "-".join(word.lower().replace("_", "-") for word in phrase.split() if terms(word))
+            "-".join(pair).lower().replace("_", "-")
             for text in self._texts(self.own & seen)
             for phrase in phrases(text)
-            if 2 <= len(terms(phrase)) <= 3
+            for pair in pairwise(filter(terms, phrase.split()))
         )
         options = [
             (replace(header, name=name), f"Rename it, and its folder, to what people call it: {name}")

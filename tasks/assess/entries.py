@@ -13,7 +13,8 @@ from ...models.errors import NotFoundError, ThriceError
 from ..skills.files import Skill, installed_skills, parse_skill, read_skill, skills_in
 from .header import Header
 
-MAX_SKILLS = 2000
+MAX_SKILLS = 2000  # in a folder
+MAX_ASSESSED = 300  # at once, since each is tested on the requests of all the others
 MAX_DEPTH = 6
 MAX_FOLDERS = 50_000
 SKIPPED = frozenset({".git", "node_modules", "__pycache__", ".venv", "skills-cold", "skills-archived"})
@@ -93,6 +94,10 @@ def parse_link(reference: str) -> Link | None:
         raise ThriceError("A link must name a repository, as in github.com/owner/repo.")
     tree = len(rest) > 1 and rest[0] in ("tree", "blob")
     return Link(repo, tuple(rest[tree:]), tree)
+
+
+def no_such_pick(name: str, known: Iterable[str]) -> NotFoundError:
+    return NotFoundError(f"There is no skill named {name!r} to pick. There are: {', '.join(sorted(known)[:100])}.")
 
 
 def outermost(folders: Iterable[str]) -> list[str]:

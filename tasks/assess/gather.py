@@ -1,13 +1,15 @@
 """Chooses each skill's requests, the best kind first, and those that it must leave alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...models.errors import ThriceError
 from ...models.history import Project
+from ..capture.scrub import scrubber
 from ..draft.agents import Watcher
 from .asking import written_requests
 from .entries import Entry
+from .header import words
 from .options import Options
 from .requests import Labelled, Request, body_samples, distinct, read_requests
 from .router import Contest, Memory
@@ -24,7 +26,7 @@ class Trial:
     others: list[Request]
 
 
-def from_file(path: str, subjects: list[Entry]) -> list[Labelled]:
+def from_file(path: str, subjects: list[Entry], entries: list[Entry]) -> list[Labelled]:
     rows = read_requests(Path(path).expanduser()) if path else []
     if len(subjects) > 1 and any(row.wanted and not row.skill for row in rows):
         raise ThriceError(
@@ -32,9 +34,14 @@ def from_file(path: str, subjects: list[Entry]) -> list[Labelled]:
             'as {"query": "…", "skill": "NAME"}.'
         )
     labels = {entry.label for entry in subjects}
+    spelled = {tuple(words(entry.label)): entry.label for entry in reversed(entries)}
+    rows = [replace(row, skill=spelled.get(tuple(words(row.skill)), row.skill)) if row.skill else row for row in rows]
     if rows and not any(row.skill in labels or not row.skill for row in rows):
         raise ThriceError(f"No request in {path} is for {' or '.join(sorted(labels)[:5])}. Check its `skill` fields.")
-    return [Labelled(row.text, row.skill or (subjects[0].label if row.wanted else ""), row.wanted) for row in rows]
+    scrub = scrubber()
+    return [
+        Labelled(scrub(row.text), row.skill or (subjects[0].label if row.wanted else ""), row.wanted) for row in rows
+    ]
 
 
 def gather(

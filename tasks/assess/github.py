@@ -11,7 +11,7 @@ from ...models.errors import NotFoundError, ThriceError
 from ...models.settings import settings
 from ..jobs import Progress
 from ..skills.files import MAX_BYTES, Skill, parse_skill
-from .entries import MAX_SKILLS, SKIPPED, Entry, Found, Link, outermost
+from .entries import MAX_ASSESSED, SKIPPED, Entry, Found, Link, no_such_pick, outermost
 from .options import Options
 from .web import HOUR, KEPT, Service, github_token
 
@@ -28,10 +28,12 @@ def fetch(link: Link, options: Options, progress: Progress) -> Found:
         repo = Repository(github, link)
         folders = outermost(posixpath.dirname(path) for path in repo.files if posixpath.basename(path) == "SKILL.md")
         wanted, collection = repo.named(folders)
-        if collection and options.pick:
+        if unknown := [name for name in options.pick if name not in map(repo.name, wanted)]:
+            raise no_such_pick(unknown[0], map(repo.name, wanted))
+        if options.pick:
             wanted = [folder for folder in wanted if repo.name(folder) in options.pick]
-        if len(wanted) > MAX_SKILLS:
-            raise ThriceError(f"{link.repo} has more than {MAX_SKILLS:,} skills. Link to a folder, or use --pick.")
+        if len(wanted) > MAX_ASSESSED:
+            raise ThriceError(f"{link.repo} has more than {MAX_ASSESSED:,} skills. Link to a folder, or use --pick.")
         found = Found([], [], collection)
         for done, folder in enumerate(wanted):
             progress(f"Fetching skills from {link.repo}", done, len(wanted))

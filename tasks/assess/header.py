@@ -6,8 +6,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 
-import snowballstemmer
-
 LISTED = 1536  # Claude Code cuts a description here
 MAX_REQUEST = 2000  # characters of a request that are read
 COMMON = frozenset(
@@ -72,6 +70,8 @@ class Meaning:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
+    import snowballstemmer  # it loads every language, which a page has no use for
+
     return snowballstemmer.stemmer("english").stemWord(word)  # a stemmer has state, so threads cannot share one
 
 

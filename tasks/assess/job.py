@@ -1,5 +1,6 @@
 """An assessment as a job. Its arguments are a reference and options, never a request's text."""
 
+import os
 from typing import Any
 
 from ...models.errors import ThriceError
@@ -18,10 +19,18 @@ def submit(entry: Entry, project: Project) -> None:
 
 
 def run_here(skill: str, options: dict[str, Any], project: Project | None, watcher: jobs.Progress) -> list[Report]:
-    if "://" in skill and (jobs.scrubbed(skill) != skill or "@" in skill.partition("://")[2].partition("/")[0]):
+    if "@" in skill.partition("://")[2].partition("/")[0]:
         raise ThriceError("That link holds a credential. Take it out, and put a token in GITHUB_TOKEN.")
+    skill, options = _storable(skill), {name: _storable(value) for name, value in options.items()}
     job = jobs.run_now("assess", f"command {skill}", project, watcher, skill=skill, options=options)
     return [stored(each) for each in job.result["assessments"]]
+
+
+def _storable(value: Any) -> Any:
+    """What was typed is scrubbed, unless it is the path of something that exists."""
+    if isinstance(value, list | tuple):
+        return [_storable(each) for each in value]
+    return jobs.scrubbed(value) if isinstance(value, str) and not os.path.lexists(value) else value
 
 
 def run(work: jobs.Work) -> dict[str, Any]:

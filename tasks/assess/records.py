@@ -35,19 +35,30 @@ def record(reports: list[Report], project: Project | None, draft: Draft | None) 
         figures, earlier = _figures(report), list(runs(report.subject, project).limit(KEPT))
         report.changes = _changes(earlier[0].figures, figures) if earlier else []
         figures["changes"] = report.changes
-        rows.append((report, _scrubbed(figures, scrub), _scrubbed(report.as_dict(), scrub) | {"subject": ""}, earlier))
+        rows.append(
+            (
+                report,
+                _scrubbed(figures, scrub),
+                _scrubbed(report.as_dict(), scrub) | {"subject": "", "folder": ""},
+                earlier,
+            )
+        )
     with db.atomic():
         for report, figures, clean, earlier in rows:
             ids = [row.id for row in earlier]
             Assessment.update(report={}).where(Assessment.id.in_(ids[:1])).execute()
             Assessment.delete().where(Assessment.id.in_(ids[KEPT - 1 :])).execute()
-            owner = {"project": project, "candidate": draft and draft.candidate_id}
+            owner = {"folder": report.folder, "project": project, "candidate": draft and draft.candidate_id}
             row = Assessment.create(subject=report.subject, name=clean["name"], figures=figures, report=clean, **owner)
             report.id = row.id
 
 
 def report_of(row: Assessment | None) -> Report | None:
-    return Report.from_dict(row.report | {"subject": row.subject, "id": row.id}) if row and row.report else None
+    return (
+        Report.from_dict(row.report | {"subject": row.subject, "folder": row.folder, "id": row.id})
+        if row and row.report
+        else None
+    )
 
 
 def stored(assessment_id: int) -> Report:
@@ -122,9 +133,9 @@ def _current(report: Report) -> Entry:
     """The skill that a report is on, as it is now."""
     if draft := Draft.get_or_none(Draft.id == report.subject):
         return of_draft(draft)
-    if not Path(report.subject).is_absolute():
+    if not report.folder:
         raise ThriceError(f"{report.name} is not on this machine, so it cannot be changed. Copy the description.")
-    return local(read_skill(Path(report.subject)), "")
+    return local(read_skill(Path(report.folder)), "")
 
 
 def header_diff(report: Report) -> str:
@@ -133,8 +144,8 @@ def header_diff(report: Report) -> str:
     return diff(*("\n".join(sentences(text)) for text in (change.before, change.after))) if change else ""
 
 
-def apply_suggestion(report: Report) -> int | None:
-    """Write the suggested description. Returns the id of the edit, for Undo; a draft gets a revision instead."""
+def apply_suggestion(report: Report) -> None:
+    """Write the suggested description, as a draft's next revision or as an edit that can be undone."""
     if not report.suggestion:
         raise ThriceError(f"There is no edit to apply to {report.name}.")
     entry = _current(report)
@@ -147,10 +158,9 @@ def apply_suggestion(report: Report) -> int | None:
         from ..draft.revisions import edit
 
         edit(entry.draft, text)
-        return None
+        return
     from ..skills import edits
 
     project = Project.select().join(Assessment).where(Assessment.id == report.id).first()
     proposed = edits.propose(entry.skill, text, "A description that the agent picks more often", project)
     edits.apply(proposed)
-    return proposed.id

@@ -130,6 +130,7 @@ class Report:
     name: str
     subject: str
     digest: str  # of SKILL.md
+    folder: str = ""  # if it is on this machine
     tokens: int = 0
     description: str = ""
     competitors: list[dict[str, str]] = field(default_factory=list)  # name and origin

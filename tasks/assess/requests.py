@@ -16,6 +16,7 @@ from .header import MAX_REQUEST, sentences, terms, words
 MAX_BYTES = 10_000_000
 MAX_REQUESTS = 20_000
 MAX_BODY = 50_000  # characters sampled
+ASIDE = re.compile(r"# |// |```\w*$")  # a comment, or the fence around a pasted list
 BULLET = re.compile(r"^(?:[-*•]|\d{1,3}[.)])\s+")
 QUOTATION = re.compile(r"[\"“]([^\"“”\n]{10,160})[\"”]")
 EXAMPLES = re.compile(r"when to use|use when|use cases?|trigger|example (?:request|prompt)", re.IGNORECASE)
@@ -60,7 +61,7 @@ def decoded(content: bytes, name: str) -> str:
             return content.decode("utf-8-sig")
     except UnicodeDecodeError:
         pass
-    raise ThriceError(f"{name} is not UTF-8 text. Save it again as UTF-8.")
+    raise ThriceError(f"{name} is not UTF-8 text, or holds a NUL byte. Save it again as UTF-8.")
 
 
 def lines(text: str) -> list[str]:
@@ -73,12 +74,13 @@ def read_requests(path: Path) -> list[Labelled]:
     """One request on each line, or JSON objects with `query` and, optionally, `skill` and `should_trigger`."""
     with path.open("rb") as file:
         text = decoded(file.read(MAX_BYTES + 1), str(path))
-    numbered = [(number, line) for number, line in enumerate(lines(text), 1) if line and not line.startswith("# ")]
     if path.suffix.lower() in (".csv", ".tsv"):
         raise ThriceError(f"{path} is a table. Save its requests as a .txt file, one on each line.")
-    if re.match(r"\s*\[\s*[\]{\"]", text):
-        found = [_labelled(row, f"{path}, item {number}") for number, row in enumerate(_json(text, path, 1), 1)]
-    elif numbered and re.match(r"\{\s*(?:\"|$)", numbered[0][1]):
+    kept = "\n".join("" if ASIDE.match(line) else line for line in lines(text))
+    numbered = [(number, line) for number, line in enumerate(kept.split("\n"), 1) if line]
+    if re.match(r"\s*\[\s*[\]{\"]", kept):
+        found = [_labelled(row, f"{path}, item {number}") for number, row in enumerate(_json(kept, path, 1), 1)]
+    elif re.match(r"\s*\{\s*[\"']", kept) or re.search(r'^\{ ?"query":', kept, re.MULTILINE):
         found = [_labelled(_json(line, path, number), f"{path}, line {number}") for number, line in numbered]
     else:
         found = [Labelled(BULLET.sub("", line)[:MAX_REQUEST]) for _, line in numbered]
@@ -125,7 +127,7 @@ def _paragraphs(body: str) -> Iterator[tuple[str, str]]:
     from markdown_it import MarkdownIt
 
     heading = ""
-    for opening, token in pairwise(MarkdownIt("js-default").disable("inline").parse(body)):
+    for opening, token in pairwise(MarkdownIt("js-default").disable("inline").parse(body.replace("\xa0", " "))):
         if opening.type == "heading_open":
             heading = token.content
         elif opening.type == "paragraph_open":

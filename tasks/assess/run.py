@@ -13,7 +13,7 @@ from ..capture.projects import checkout_of, project_here
 from ..draft.agents import Watcher
 from ..jobs import Progress
 from ..skills.files import find_skill, installed_skills
-from .entries import Found, in_folder, line_up, local, of_draft, on_this_machine, parse_link
+from .entries import MAX_ASSESSED, Found, in_folder, line_up, local, no_such_pick, of_draft, on_this_machine, parse_link
 from .options import Options
 from .records import history, record
 from .report import Answer, PastRun, Report, weakest_first
@@ -111,10 +111,11 @@ def _picked(found: Found, options: Options) -> Found:
     """Narrow a collection to the chosen skills. The rest still compete."""
     first = {entry.label: entry for entry in reversed(found.subjects)}
     if unknown := [name for name in options.pick if name not in first]:
-        known = ", ".join(sorted({*first, *(entry.label for entry in found.siblings if found.collection)})[:60])
-        raise NotFoundError(f"There is no skill named {unknown[0]!r} to pick. There are: {known}.")
+        raise no_such_pick(unknown[0], first)
     if copies := sorted({entry.label for entry in found.subjects if first[entry.label] is not entry}):
         found.notes.append(f"Several folders are named {', '.join(copies)}. Only the first of each is assessed.")
     chosen = [entry for entry in reversed(first.values()) if not options.pick or entry.label in options.pick]
+    if len(chosen) > MAX_ASSESSED:
+        raise ThriceError(f"That is {len(chosen):,} skills. Choose up to {MAX_ASSESSED} with --pick.")
     rest = [entry for entry in first.values() if entry not in chosen]
     return Found(chosen, [*rest, *found.siblings], found.collection, found.notes)

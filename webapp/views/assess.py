@@ -1,6 +1,6 @@
 """The panel on a draft or skill that says whether it will get picked."""
 
-from flask import Blueprint, render_template, request, url_for
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from ...models.database import by_prefix
@@ -31,8 +31,8 @@ def skill_panel(project_id: int, scope: str, name: str) -> ResponseReturnValue:
 
 @blueprint.post("/assessments/<int:assessment_id>/apply")
 def apply(assessment_id: int) -> ResponseReturnValue:
-    edit_id = records.apply_suggestion(records.stored(assessment_id))
-    notify("Changed the description.", url_for("skills.undo_edit", edit_id=edit_id) if edit_id else "")
+    records.apply_suggestion(records.stored(assessment_id))
+    notify("Changed the description.")
     return back()
 
 
