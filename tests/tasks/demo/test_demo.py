@@ -36,13 +36,16 @@ def test_the_demo_shows_the_whole_story(cli, home):
     def listed(name, word):
         found = Candidate.select().where((section() == name) & (Candidate.run_count > 1))
         runs = ((each, turns) for each in found for _, turns in each.runs_with_turns())
-        return {each.project.name for each, turns in runs if word in turns[0].prompt.lower()}
+        return {each for each, turns in runs if word in turns[0].prompt.lower()}
 
-    assert listed("ready", "comments") == {"storefront", "orders-api"}
-    assert listed("ready", "deck") == listed("ready", "status report") == {"team-notes"}
-    assert listed("ready", "migration") == listed("ready", "seed") == {"orders-api"}
-    assert listed("covered", "/open-pr") == listed("collecting", "lighthouse") == {"storefront"}
-    assert not listed("ready", "safari")
+    def projects(name, word):
+        return {each.project.name for each in listed(name, word)}
+
+    assert projects("ready", "comments") == {"storefront", "orders-api"}
+    assert projects("ready", "deck") == projects("ready", "status report") == {"team-notes"}
+    assert projects("ready", "migration") == projects("ready", "seed") == {"orders-api"}
+    assert projects("covered", "/open-pr") == projects("collecting", "lighthouse") == {"storefront"}
+    assert not listed("ready", "safari") and listed("ready", "deck").isdisjoint(listed("ready", "status report"))
 
     shop = find_project("storefront")
     trails = {trail.skill.name: trail for trail in usage.trails(installed_skills(shop.folder), shop)}
