@@ -15,7 +15,7 @@ from .agents.base import Question
 from .checks import as_read
 from .evidence import BUDGET, cut, gather
 from .prompts import draft_question, revise_question
-from .revisions import MAX_TEXT, MAX_TYPED, current, sources_of
+from .revisions import MAX_TEXT, current, sources_of
 from .sources import Sources
 
 MOST_SKILLS = 30
@@ -55,6 +55,15 @@ def _given(**fields: Any) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value}
 
 
+def _sent(text: str) -> str:
+    """Stored text is scrubbed again on its way out, since the rules may have changed."""
+    return cut(text, MAX_TEXT)
+
+
+def _sent_answers(answers: list[dict[str, str]]) -> list[dict[str, str]]:
+    return [{key: _sent(text) for key, text in each.items()} for each in answers]
+
+
 def for_draft(candidate: Candidate, draft: Draft | None, note: str, timeout: int | None = None) -> Request:
     sources = local_sources(candidate, draft, note)
     if not (sources.runs or candidate.description):
@@ -64,12 +73,12 @@ def for_draft(candidate: Candidate, draft: Draft | None, note: str, timeout: int
     own = draft.name if draft else ""
     others = [skill.name for skill in installed_skills(candidate.project.folder) if skill.name != own]
     given = _given(
-        title=cut(candidate.name, 200),
-        description=cut(candidate.description, 2 * MAX_TYPED),
+        title=_sent(candidate.name),
+        description=_sent(candidate.description),
         **gather(sources.runs),
         other_skills=[cut(name, 64) for name in others[-MOST_SKILLS:]],
-        answers=[each for revision in revisions for each in revision.answers] + answers,
-        note=note,
+        answers=_sent_answers([each for revision in revisions for each in revision.answers] + answers),
+        note=_sent(note),
     )
     return Request(draft_question(given, timeout), sources, revisions[-1] if revisions else None, answers)
 
@@ -79,11 +88,11 @@ def for_change(draft: Draft, instruction: str, answers: list[dict[str, str]], ti
     skill = parse_skill(base.text)
     sources = local_sources(candidate, draft, instruction, *(each["answer"] for each in answers))
     given = _given(
-        description=cut(candidate.description, 2 * MAX_TYPED),
-        note=draft.note,
+        description=_sent(candidate.description),
+        note=_sent(draft.note),
         evidence=gather(sources.runs, BUDGET // 2),
-        skill={"name": draft.name, "description": skill.description, "body": cut(as_read(skill.body), MAX_TEXT)},
-        answers=answers,
-        instruction=instruction,
+        skill={"name": draft.name, "description": _sent(skill.description), "body": _sent(as_read(skill.body))},
+        answers=_sent_answers(answers),
+        instruction=_sent(instruction),
     )
     return Request(revise_question(given, timeout), sources, base, answers)
