@@ -6,11 +6,8 @@ from thrice.models.candidates import Candidate, section
 from thrice.models.drafts import Draft
 from thrice.models.history import Turn
 from thrice.models.records import Aside, Step
-from thrice.tasks.capture.projects import find_project
 from thrice.tasks.demo import after_import, write_demo
 from thrice.tasks.demo.transcripts import write_transcript
-from thrice.tasks.skills import drift, effect, health, usage
-from thrice.tasks.skills.files import installed_skills
 
 
 def test_written_turns_are_read_back_unchanged(cli, home):
@@ -47,18 +44,13 @@ def test_the_demo_shows_the_whole_story(cli, home):
     assert projects("covered", "/open-pr") == projects("collecting", "lighthouse") == {"storefront"}
     assert not listed("ready", "safari") and listed("ready", "deck").isdisjoint(listed("ready", "status report"))
 
-    shop = find_project("storefront")
-    trails = {trail.skill.name: trail for trail in usage.trails(installed_skills(shop.folder), shop)}
-    release = trails["cut-release"]
-    with_skill = usage.runs_with(release)
-    assert len(release.uses) == 5 and {use.typed for use in release.uses} == {True, False}
-    assert "out the door" in " ".join(miss.prompt for miss in usage.trail_misses(release))
-    assert any(saved > 0 for saved in effect.effect(release, with_skill).saved().values())
-    drifted = drift.drift(release, with_skill)
-    assert "source maps" in drifted.corrections[0] and any("sentry-cli" in step.action for step in drifted.steps)
-    assert [name for name, trail in trails.items() if health.idle_days(trail, shop)] == ["accessibility-pass"]
-    [missing] = health.findings(trails["retire-flag"].skill, health.Machine(shop.folder))
-    assert "shopflags" in missing.message
+    skills = {each["name"]: each for each in json.loads(cli("skills", "--project", "storefront", "--json").stdout)}
+    attention = {name: {alert["kind"] for alert in each["attention"]} for name, each in skills.items()}
+    assert attention["cut-release"] - {"program"} == {"drift", "missed"}  # this machine may have no npm
+    assert (attention["accessibility-pass"], attention["retire-flag"]) == ({"unused"}, {"program"})
+    assert (skills["cut-release"]["chosen"], skills["cut-release"]["typed"]) == (3, 2)
+    release = cli("skills", "cut-release", "--project", "storefront").output
+    assert all(text in release for text in ("better", "out the door", "forgot the source maps", "sentry-cli"))
     waiting = Draft.get(Draft.name == "translate-strings")
     assert waiting.latest().questions and not waiting.folder
     assert not [finding for draft in Draft.select() for finding in draft.latest().findings]
