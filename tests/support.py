@@ -15,6 +15,7 @@ from thrice.models.jobs import Job
 from thrice.models.records import Exchange, Step, Transcript
 from thrice.models.settings import claude_home, data_home
 from thrice.tasks import jobs
+from thrice.tasks.demo.transcripts import write_transcript
 
 DAY = 86400
 START = datetime(2026, 12, 1, 9, tzinfo=UTC).timestamp()
@@ -84,47 +85,9 @@ def run_jobs():
         jobs.run_pending(job.id)
 
 
-def claude_records(turns, cwd, session):
-    """Turns as Claude Code stores them."""
-    parent = None
-    for each in turns:
-        text = each.prompt
-        if each.command:
-            args = each.prompt.partition(" ")[2]
-            text = f"<command-name>/{each.command}</command-name>\n<command-args>{args}</command-args>"
-        parts = [("user", text, {"uuid": each.id, "origin": {"kind": "human"}})]
-        for number, step in enumerate(each.steps):
-            call = f"toolu_{each.id}_{number}"
-            key = {"Bash": "command", "Skill": "skill"}.get(step.tool, "file_path")
-            given = {key: f"{cwd}/{step.target}" if key == "file_path" else step.target, "description": step.note}
-            result = {"type": "tool_result", "tool_use_id": call, "content": step.error, "is_error": step.failed}
-            parts.append(("assistant", [{"type": "tool_use", "id": call, "name": step.tool, "input": given}], {}))
-            parts.append(("user", [result], {}))
-        parts.append(("assistant", [{"type": "text", "text": each.reply}], {}))
-        for number, (kind, content, more) in enumerate(parts):
-            record = {
-                "parentUuid": parent,
-                "isSidechain": False,
-                "type": kind,
-                "message": {"role": kind, "content": content},
-                "uuid": f"{each.id}-{number}",
-                "timestamp": datetime.fromtimestamp(each.at + number, UTC).isoformat(),
-                "entrypoint": "cli",
-                "cwd": str(cwd),
-                "sessionId": session,
-                **more,
-            }
-            parent = record["uuid"]
-            yield record
-
-
 def write_session(*turns, cwd=None, session=None, **fields):
     """Write a transcript where Claude Code would. `fields` go into every record."""
-    cwd, session = cwd or repo(), session or str(uuid.uuid4())
-    path = claude_home() / "projects" / "".join(c if c.isalnum() else "-" for c in str(cwd)) / f"{session}.jsonl"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(json.dumps(record | fields) + "\n" for record in claude_records(turns, cwd, session)))
-    return path
+    return write_transcript(claude_home(), list(turns), cwd or repo(), session or str(uuid.uuid4()), **fields)
 
 
 def thrice(*args, stdin=None, code=0, **environment):

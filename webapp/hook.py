@@ -52,7 +52,7 @@ def start_worker(home: str) -> None:
         os.closerange(lock + 1, 256)
         os.set_inheritable(lock, True)
         environment = {name: os.environ[name] for name in PASSED if name in os.environ} | {"THRICE_HOME": home}
-        command = [sys.executable, "-I", "-m", "thrice.webapp", "worker", "--inherited-lock", str(lock)]
+        command = [sys.executable, "-P", "-m", "thrice.webapp", "worker", "--inherited-lock", str(lock)]
         os.execve(sys.executable, command, environment)
     finally:
         os._exit(0)

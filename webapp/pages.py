@@ -51,7 +51,7 @@ def back(fallback: str = "") -> ResponseReturnValue:
 def _markdown() -> Any:
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("js-default").disable("image")
+    return MarkdownIt("js-default").disable(["image", "reference"])  # a reference would hide its line
 
 
 def markdown(text: str) -> Markup:

@@ -1,11 +1,14 @@
 """Scrubs stored text again when the rules, or the user's own patterns, have changed."""
 
-from peewee import chunked
+from typing import Any
+
+from peewee import Field, chunked
 
 from ...models import backups
 from ...models.candidates import Candidate
 from ...models.database import db
 from ...models.derived import Embedding
+from ...models.drafts import Draft, Revision
 from ...models.history import Project, State, Turn
 from ..jobs import Progress
 from . import readers
@@ -13,7 +16,11 @@ from .scrub import fingerprint, scrub
 from .store import changed, write_turn
 
 TURNS_AT_ONCE = 200
-TYPED = {"candidate": ("name", "description"), "revision": ("text",)}  # by table, the columns that are not turns
+# Besides turns, the columns that hold what a person or a model wrote.
+WRITTEN = (
+    *(Candidate.name, Candidate.description, Draft.note, Draft.declined),
+    *(Revision.text, Revision.instruction, Revision.questions, Revision.answers, Revision.findings),
+)
 
 
 def _rescrub_turns(ids: list[int]) -> None:
@@ -25,10 +32,19 @@ def _rescrub_turns(ids: list[int]) -> None:
             backups.want_purge()
 
 
-def _rescrub_column(table: str, column: str) -> None:
-    for key, text in db.execute_sql(f"SELECT rowid, {column} FROM {table} WHERE {column} != ''").fetchall():
-        if (clean := scrub(text)) != text:
-            db.execute_sql(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (clean, key))
+def _clean(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _clean(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_clean(each) for each in value]
+    return scrub(value) if isinstance(value, str) else value
+
+
+def _rescrub_column(column: Field) -> None:
+    table = column.model
+    for key, value in list(table.select(table.id, column).where(column != "").tuples()):
+        if (clean := _clean(value)) != value:
+            table.update({column: clean}).where(table.id == key).execute()
             backups.want_purge()
 
 
@@ -44,9 +60,8 @@ def rescrub(progress: Progress) -> None:
         with db.atomic():
             _rescrub_turns(batch)
     with db.atomic():
-        for table, columns in TYPED.items():
-            for column in columns:
-                _rescrub_column(table, column)
+        for column in WRITTEN:
+            _rescrub_column(column)
         for project in list(Project.select()) if State.read("purge") else ():
             drop_quotes(project.id, [each.id for each in Candidate.select(Candidate.id).filter(project=project)])
             announce(project)
