@@ -75,7 +75,7 @@ def entries(ids: list[str]) -> list[Entry]:
 
 def _why(row: dict[str, Any]) -> str:
     runs, by_hand = row["run_count"], row["by_hand"]
-    done = f"Done {'once' if runs == 1 else count(runs, 'time')}"
+    done = "Done " + {1: "once", 2: "twice"}.get(runs, count(runs, "time"))
     if by_hand < runs:
         done += f" ({by_hand:,} by hand)" if by_hand else " through a skill"
     when = f"{done}, {'' if runs == 1 else 'last '}{ago(row['last_at'])}. " if runs else ""

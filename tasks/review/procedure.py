@@ -10,6 +10,7 @@ from itertools import combinations
 
 from ...models.records import Exchange, Step
 from ..fold.actions import (
+    INTERPRETERS,
     PROGRAM,
     SHELL_NOISE,
     WRAPPERS,
@@ -26,6 +27,7 @@ MOST_ITEMS = 8  # of each other list
 MOST_VALUES = 4
 LONGEST_VALUE = 60
 FIX_WINDOW = 8  # steps after a failure in which a retry still counts as its fix
+WORDY = re.compile(r".{0,9}\w")
 # Part of every Unix system, so no requirement of a skill.
 EVERYWHERE = re.compile(
     "awk|basename|bash|cat|chmod|cmp|comm|cp|cut|df|diff|dirname|du|file|find|grep|head|kill|ln|ls|mkdir|mktemp|mv|nl"
@@ -53,7 +55,7 @@ class SharedStep:
 @dataclass(frozen=True, slots=True)
 class Variation:
     action: str
-    values: list[str]  # arguments or files that differ from run to run, newest first
+    values: list[str]  # from each run, the first argument or file that most others lack, newest first
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +157,8 @@ def shared_actions(runs: list[list[Exchange]]) -> list[str]:
 def _arguments(action: str, step: Step) -> list[str]:
     if step.tool != "Bash":
         return [step.target or step.detail]
+    if action in INTERPRETERS:  # its argument is a program, not an input
+        return []
     own = (argv for argv in simple_commands(step.target) if action in command_actions(shlex.join(argv)))
     argv, last = next(own, []), action.rpartition(" ")[2]
     rest = argv[argv.index(last) + 1 :] if last in argv else argv[1:]
@@ -164,8 +168,8 @@ def _arguments(action: str, step: Step) -> list[str]:
 def _variation(action: str, runs: list[dict[str, Step]]) -> Variation | None:
     given = [_arguments(action, run[action]) for run in reversed(runs) if action in run]
     times = Counter(value for values in given for value in set(values))
-    rare = ([value for value in values if value and 2 * times[value] <= len(given)] for values in given)
-    values = list(dict.fromkeys(clip(" ".join(each).partition("\n")[0], LONGEST_VALUE) for each in rare if each))
+    rare = (next((v for v in values if 2 * times[v] <= len(given) and WORDY.match(v)), "") for values in given)
+    values = list(dict.fromkeys(clip(value.partition("\n")[0], LONGEST_VALUE) for value in rare if value))
     return Variation(action, values[:MOST_VALUES]) if len(values) > 1 else None
 
 

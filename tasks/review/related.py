@@ -12,8 +12,8 @@ from .titles import keywords
 
 POOL = 400  # candidates compared with: those with most runs
 MOST_SUGGESTIONS = 4
-SAME_ELSEWHERE = 0.7
-WORTH_MERGING = 0.62
+SAME_ELSEWHERE = 0.75
+WORTH_MERGING = 0.7
 STEPS_WEIGHT = 0.3  # of shared steps, against the detector's vector
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ...models.records import Exchange
 from ..fold.prompts import MAX_PROMPT, is_confirmation, own_words
@@ -18,13 +19,14 @@ WIDE_CHARACTER = re.compile(f"[{WIDE}]")
 TOKEN = re.compile(rf"(?=([{WIDE}]{{2}}))|([^\W\d_{WIDE}]{{2,}})")
 SENTENCE_END = re.compile(r"(?<=[^\s\d][.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=\d\d[.!?])\s+|(?<=[。！？])|\.{2,}\s*")
 CLAUSE_END = re.compile(r"[,;:]\s+|[，；：、]|\s[-–—]+>?\s")
+QUOTED = re.compile(r"`[^`]+`|\"[^\"]+\"|“[^”]+”|「[^」]+」")
 BREAK = "¶"
 PARAGRAPH = re.compile(r"\n[ \t]*\n|\n(?=#)")
 BULLET = re.compile(r"\\?\n[ \t]*[-*•] ")
 LEAD_IN = re.compile(
     r"^(?:[\s,.:;!#>*•，、。-]+|\d{1,2}[.)]\s"
     r"|(?:ok(?:ay)?|yes|yeah|yep|sure|great|(?:looks |sounds )?good(?=[,.!])|nice(?=[,.!])|cool|perfect"
-    r"|thanks|alright|hey|hi|so|and|also|but|now|then|next(?=,)|first(?=,)|just|please|pls|let'?s|let us|plan:"
+    r"|thanks|alright|hey|hi|so|and|also|but|now|then|next(?=,)|first|just|please|pls|let'?s|let us|plan:"
     r"|go ahead(?: and)?|time to|help me(?: to)?|(?:i think )?(?:we|you) should|i wanna"
     r"|(?:can|could|would|will) (?:you|we|u)|(?:i|we)(?:'d like| would like| want| need)(?: you)? to)(?![\w'-])"
     r"|[请請](?!求)|[帮幫](?:我|忙)|麻[烦煩]你?|好的|然[后後]|[现現]在|先(?=[帮幫])|では|じゃあ|それでは|次に)+",
@@ -49,7 +51,7 @@ ASIDE = re.compile(
 )
 URL = re.compile(r"https?://(?:www\.)?([^\s/]+)(?:\S*[^\s.,;:!?)])?")
 PATH = re.compile(r"(?<![\w/])[@~.]*/?(?:[\w.@-]+/){2,}([\w.@-]+)/?|@(?:[\w.-]+/)+([\w.-]+)", re.ASCII)
-VERSION = re.compile(r" ?(?<![\w.-])v?\d+(?:\.\d+)+(?:-[\w.]+)?", re.ASCII)
+VERSION = re.compile(r"(?: (?:to|for|of|from))? ?(?<![\w.-])v?\d+(?:\.\d+)+(?:-[\w.]+)?", re.ASCII)
 NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])", re.ASCII)
 COMMON = re.compile(
     "an|the|to|of|in|on|at|for|with|from|by|as|and|or|but|if|so|is|are|was|be|been|it|its|this|that|these|those|there"
@@ -93,7 +95,7 @@ def _trimmed(text: str) -> str:
 def _sentences(prompt: str) -> list[str]:
     """A prompt's first sentences, with short names for paths and links. A list reads as one sentence."""
     marked = PARAGRAPH.sub(f"\n{BREAK}\n", prompt[:MAX_PROMPT].replace("’", "'"))
-    text = own_words(BULLET.sub(", ", marked)).replace(":,", ":").replace("**", "").replace("`", "")
+    text = own_words(BULLET.sub(", ", marked)).replace(":,", ":").replace("**", "")
     text = PATH.sub(r"\1\2", URL.sub(r"\1", text))
     sentences = (sentence.strip() for part in text.split(BREAK) for sentence in SENTENCE_END.split(part))
     return [sentence for sentence in sentences if sentence][:MOST_SENTENCES]
@@ -125,20 +127,32 @@ def _phrases(turns: list[Exchange]) -> Iterator[Phrase]:
                 prior *= 0.8
 
 
+def _spread(runs: list[list[Phrase]]) -> Counter[str]:
+    """How many runs use each word."""
+    return Counter(word for run in runs for word in {word for phrase in run for word in phrase.words})
+
+
 def _general(text: str, runs: list[list[Phrase]]) -> str:
-    """Without the versions and numbers that belong to only some of the runs."""
+    """Without the versions, numbers and ends of quotations that belong to only some of the runs."""
+    counts = _spread(runs)
+
+    def quotation(match: re.Match[str]) -> str:
+        words = match[0][1:-1].split()
+        shared = list(takewhile(lambda word: all(2 * counts[each] > len(runs) for each in keywords(word)), words))
+        whole = not shared or len(words) - len(shared) < 2
+        return match[0] if whole else f"{match[0][0]}{' '.join(shared)} …{match[0][-1]}"
 
     def usual(match: re.Match[str]) -> bool:
-        return 2 * sum(any(match[0].strip() in phrase.text for phrase in run) for run in runs) > len(runs)
+        return 2 * sum(any(match[0].split()[-1] in phrase.text for phrase in run) for run in runs) > len(runs)
 
+    text = QUOTED.sub(quotation, text).replace("`", "")
     text = VERSION.sub(lambda match: match[0] if usual(match) else "", text)
-    return NUMBER.sub(lambda match: match[0] if usual(match) else "N", text).strip()
+    return re.sub(r" N$", " #N", NUMBER.sub(lambda match: match[0] if usual(match) else "N", text).strip())
 
 
 def _best(runs: list[list[Phrase]], done: frozenset[str]) -> Phrase | None:
     """The phrase with most of the words that the other runs use too. None if the runs have no words in common."""
-    counts = Counter(word for run in runs for word in {word for phrase in run for word in phrase.words})
-    share = {word: (number - 1) / max(1, len(runs) - 1) for word, number in counts.items()}
+    share = {word: (number - 1) / max(1, len(runs) - 1) for word, number in _spread(runs).items()}
 
     def merit(phrase: Phrase) -> float:
         shared = sum(share[word] + 0.15 * (word in done) for word in phrase.words)
@@ -174,12 +188,16 @@ def title(runs: list[list[Exchange]], actions: list[str]) -> str:
     if best is None:
         return _capitalised(_from_work(runs, actions))
     text = _general(best.text, asked)
-    if len(best.words) == 1 and actions and not ORDER.match(text):  # "merged" needs what was done about it
+    if re.fullmatch(r"\S+\.\w{1,5}", text, re.ASCII) and text.isascii():  # the prompt was only a file
+        text = f"Work from {text}"
+    elif len(best.words) == 1 and actions and not ORDER.match(text):  # "merged" needs what was done about it
         text += f": {', '.join(actions[:3])}"
-    return _capitalised(shorten(text))
+    return _capitalised(shorten(text or _from_work(runs, actions)))
 
 
 def description_title(text: str) -> str:
     """The first sentence of a dictated procedure."""
-    sentences = (_trimmed(sentence) for line in text.splitlines()[:20] for sentence in _sentences(line))
+    sentences = (
+        _trimmed(sentence.replace("`", "")) for line in text.splitlines()[:20] for sentence in _sentences(line)
+    )
     return _capitalised(shorten(next(filter(None, sentences), " ".join(text.split()))))

@@ -75,7 +75,8 @@ def test_rename_split_merge_and_remove_a_run(serve):
 
 
 def test_search_and_make_a_candidate_of_a_span(serve):
-    stored(turn("good morning"), turn("export the invoices", "ledger export"), turn("check it"), turn("mail it"))
+    chat = [turn(f"good morning {number}") for number in range(9)]
+    stored(*chat, turn("export the invoices", "ledger export"), turn("check it"), turn("mail it"))
     folded()
     page = serve()
     page.get_by_role("link", name="Search", exact=True).click()
@@ -84,6 +85,7 @@ def test_search_and_make_a_candidate_of_a_span(serve):
     expect(page.locator("mark")).to_have_text("ledger")
     page.get_by_role("link", name="export the invoices").click()
     expect(page.locator("h1")).to_contain_text("Session")
+    expect(page.get_by_role("checkbox", name="export the invoices")).to_be_in_viewport()
     page.get_by_role("checkbox").last.check()
     button(page, "Make a candidate").first.click()
     expect(page.locator("h1")).to_have_text("Export the invoices")

@@ -14,6 +14,7 @@ ACTIONS = ["make docs", "git push"]
     [
         (["ok, can you publish the docs please?", "Thanks. Now publish the docs"], "Publish the docs"),
         (["cut the 1.2.0 release", "cut the 1.3.0 release", "cut the v2.0 release"], "Cut the release"),
+        (["upgrade Django to 5.1", "upgrade Django to 5.2"], "Upgrade Django"),
         (["triage ticket #41", "triage ticket #57", "triage ticket #60"], "Triage ticket #N"),
         (["move to Python 3.12", "move to Python 3.12", "move to Python 3.12"], "Move to Python 3.12"),
         (["It rains. Rotate the staging keys.", "I am back. Rotate the staging keys."], "Rotate the staging keys"),
@@ -22,6 +23,8 @@ ACTIONS = ["make docs", "git push"]
         (["proofread @docs/guides/setup.md"], "Proofread setup.md"),
         (["好的，请帮我更新周报。谢谢", "帮我更新周报吧", "今天很忙。更新周报"], "更新周报"),
         (["では、週報を更新してください。", "週報を更新してください"], "週報を更新して"),
+        (["@docs/plan-a.md"], "Work from plan-a.md"),
+        (["fix `Bug 1: slow start` today", "fix `Bug 2: lost mail` today"], "Fix Bug N: … today"),
         (["yes", "go ahead", "はい"], "Run make docs, git push"),
         ([LOG, LOG], "Run make docs, git push"),
         (["merged", "merged"], "Merged: make docs, git push"),
