@@ -7,7 +7,7 @@ from typing import Any
 from ...models.derived import Task
 from ...models.history import Project, Session, Turn
 from ..draft.status import statuses
-from ..skills.report import Report, reports
+from ..skills.report import KINDS, Report, reports
 from ..skills.vanished import vanished
 from . import listing
 
@@ -39,6 +39,7 @@ def overview(project: Project | None) -> dict[str, Any]:
     projects = [project] if project else list(Project.select())
     sections, drafts, found = listing.counts(project), statuses(project), reports(project)
     uses = [use for each in found for use in each.trail.uses if not project or use.project == project.id]
+    troubled = sorted((each for each in found if each.attention), key=lambda each: KINDS.index(each.attention[0].kind))
     typed = sum(use.typed for use in uses)
     return {
         "project": project.name if project else None,
@@ -51,8 +52,6 @@ def overview(project: Project | None) -> dict[str, Any]:
         "skills": sum(each.skill.tier == "hot" for each in found),
         "uses": {"total": len(uses), "typed": typed, "chosen": len(uses) - typed},
         "saved": _saved(found),
-        "attention": [
-            each.identity() | {"findings": list(map(asdict, each.attention))} for each in found if each.attention
-        ],
+        "attention": [each.identity() | {"findings": list(map(asdict, each.attention))} for each in troubled],
         "vanished": list(map(asdict, vanished(project))),
     }

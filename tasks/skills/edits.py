@@ -11,7 +11,7 @@ from ...models.errors import NotFoundError, ThriceError
 from ...models.history import Project
 from ...models.skills import SkillEdit
 from ..jobs import scrubbed
-from .files import MAX_BYTES, Skill, normalised, parse_skill, read_skill
+from .files import MAX_BYTES, Skill, normalised, parse_skill, read_skill, skills_folder
 from .folders import LOCK, folder_of, move, read_only, settle
 from .masking import hide, recover, reveal, secrets_in
 from .spec import violations
@@ -152,3 +152,12 @@ def discard(edit: SkillEdit) -> None:
         if _digest(_on_disk(Path(edit.folder))) != edit.before_digest:
             raise ThriceError(CHANGED)
         SkillEdit.update(state="discarded").where(SkillEdit.id == edit.id).execute()
+
+
+def drop_texts(project_id: int) -> None:
+    """Remove the text of edits that may quote a project's history. An applied edit stays, but cannot be undone."""
+    for_user = [SkillEdit.folder.startswith(str(skills_folder(None, agent))) for agent in ("claude", "codex")]
+    quoting = (SkillEdit.project == project_id) | for_user[0] | for_user[1]
+    SkillEdit.delete().where(quoting & (SkillEdit.state != "applied")).execute()
+    blank = dict.fromkeys(("reason", "before", "after", "before_digest", "after_digest"), "")
+    SkillEdit.update(notes=[], **blank).where(quoting).execute()

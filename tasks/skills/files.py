@@ -58,9 +58,11 @@ def _load_header(source: str) -> dict[str, Any]:
     return {str(key): value for key, value in loader.construct_document(root).items()}
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, source: str) -> str:
     if not (isinstance(error, yaml.MarkedYAMLError) and error.problem_mark):
         return " ".join(str(error).split())
+    if ":\u00a0" in source:
+        return "a colon is followed by a no-break space; type a plain space there"
     hint = "; put a value that holds `: ` in quotes" if "mapping values" in str(error.problem) else ""
     return f"line {error.problem_mark.line + 2} is not valid YAML ({error.problem}){hint}"
 
@@ -74,7 +76,7 @@ def parse_skill(text: str, name: str = "") -> Skill:
     try:
         header = _load_header(match[1])
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # a bad !!tag raises the last two
-        return Skill(name, "", body, text, problem=f"Its frontmatter cannot be read: {_cause(error)}.")
+        return Skill(name, "", body, text, problem=f"Its frontmatter cannot be read: {_cause(error, match[1])}.")
     own_name, description = (value if isinstance(value := header.get(key), str) else "" for key in TEXT_FIELDS)
     return Skill(name or own_name, description, body, text, header)
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ...models.history import Project, Session
+from ...models.database import db
+from ...models.history import Project
 from ...models.settings import claude_home, codex_home, gemini_home
 from .files import Skill
 from .folders import folder_of
@@ -98,7 +99,13 @@ def shadowed(skill: Skill, listed: list[Skill]) -> list[Finding]:
     return []
 
 
-def idle_days(trail: Trail, project: Project | None) -> int:
+def history_starts() -> dict[tuple[int, str], float]:
+    """When the stored history begins, for each project and agent."""
+    rows = db.execute_sql("SELECT project_id, agent, MIN(started_at) FROM session GROUP BY project_id, agent")
+    return {(project, agent): at for project, agent, at in rows}
+
+
+def idle_days(trail: Trail, project: Project | None, starts: dict[tuple[int, str], float]) -> int:
     """Days since a listed skill was last used, if that is 30 or more. Time that Thrice cannot see does not count."""
     skill = trail.skill
     if skill.tier != "hot" or skill.problem:
@@ -106,10 +113,9 @@ def idle_days(trail: Trail, project: Project | None) -> int:
     if trail.uses:
         last = trail.uses[-1].at
     else:
-        sessions = Session.select(Session.started_at).where(Session.agent.in_(trail.agents))
-        if skill.scope == "project":
-            sessions = sessions.where(Session.project == project)
-        first = sessions.order_by(Session.started_at).scalar() or time.time()
+        seen = ((where, at) for (where, agent), at in starts.items() if agent in trail.agents)
+        own = (at for where, at in seen if skill.scope == "user" or (project and where == project.id))
+        first = min(own, default=time.time())
         last = max(first, trail.installed_at or (folder_of(skill) / "SKILL.md").stat().st_mtime)
     days = int((time.time() - max(last, trail.mark.listed_at)) // 86400)
     return days if days >= UNUSED_DAYS else 0

@@ -92,7 +92,7 @@ def _commands(passage: Passage) -> list[list[str]]:
 def _declared(passages: list[Passage], body: str) -> list[str]:
     """The programs that a Requirements section lists, and that the skill then gives arguments to."""
     listed = (span for each in passages if REQUIREMENTS.match(each.heading) for span in SPAN.findall(each.text))
-    started = set(re.findall(r"(?:`|^[ \t]*)([\w-]+) [^\s=]", body, re.MULTILINE))
+    started = set(re.findall(r"(?:`|^[ \t]*)([\w-]+)(?= [^\s=])", body, re.MULTILINE))
     return [name for name in listed if name in started]
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 from ...models.errors import NotFoundError, ThriceError
 from ...models.history import Project
-from ...models.records import Exchange
 from ...models.skills import SkillEdit
 from ...models.wording import count
 from ..capture.projects import choose_project, project_here, root_of
@@ -16,8 +15,12 @@ from . import edits, health, usage
 from .drift import Drift, drift
 from .effect import Effect, effect
 from .files import TIERS, Skill, find_skill, installed_skills, parse_skill, skills_folder
+from .folders import folder_of
 
+KINDS = ("broken", "shadowed", "program", "server", "file", "worse", "edit", "drift", "missed", "unused")  # worst first
 RECOVERED = 3  # uses in a row after which earlier misses need no attention
+
+_compared: dict[Path, tuple[object, tuple[Effect, Drift]]] = {}
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Report:
     project: Project | None
     machine: health.Machine
     listed: list[Skill]
+    starts: dict[tuple[int, str], float]
 
     @property
     def skill(self) -> Skill:
@@ -42,10 +46,6 @@ class Report:
         return self.trail.uses[-1].at if self.trail.uses else None
 
     @cached_property
-    def runs(self) -> list[list[Exchange]]:
-        return usage.runs_with(self.trail)
-
-    @cached_property
     def missed(self) -> list[usage.Span]:
         return self.trail.missed()
 
@@ -54,12 +54,22 @@ class Report:
         return usage.trail_misses(self.trail)
 
     @cached_property
-    def effect(self) -> Effect:
-        return effect(self.trail, self.runs)
+    def _compared(self) -> tuple[Effect, Drift]:
+        """Reading runs is the slow part of a list, so the result is kept until something that it came from changes."""
+        trail, folder = self.trail, folder_of(self.skill)
+        sources = (self.skill.text, trail.names, trail.uses, trail.spans, self.missed, trail.since, trail.answered)
+        if _compared.get(folder, (None,))[0] != sources:
+            runs = usage.runs_with(trail)
+            _compared[folder] = sources, (effect(trail, runs), drift(trail, runs))
+        return _compared[folder][1]
 
-    @cached_property
+    @property
+    def effect(self) -> Effect:
+        return self._compared[0]
+
+    @property
     def drift(self) -> Drift:
-        return drift(self.trail, self.runs)
+        return self._compared[1]
 
     @cached_property
     def findings(self) -> list[health.Finding]:
@@ -67,11 +77,11 @@ class Report:
 
     @cached_property
     def idle_days(self) -> int:
-        return health.idle_days(self.trail, self.project)
+        return health.idle_days(self.trail, self.project, self.starts)
 
     @cached_property
     def edit(self) -> SkillEdit | None:
-        return edits.current(self.skill)
+        return edits.current(self.skill) if self.trail.edits or self.trail.waiting else None
 
     def _open_misses(self) -> int:
         """Misses that neither a new description nor later uses have answered."""
@@ -140,8 +150,8 @@ def _folder(project: Project | None) -> Path | None:
 def _reports(
     skills: list[Skill], project: Project | None, listed: list[Skill], uses: usage.Uses | None = None
 ) -> list[Report]:
-    machine = health.Machine(_folder(project))
-    return [Report(trail, project, machine, listed) for trail in usage.trails(skills, project, uses)]
+    machine, starts = health.Machine(_folder(project)), health.history_starts()
+    return [Report(trail, project, machine, listed, starts) for trail in usage.trails(skills, project, uses)]
 
 
 def reports(project: Project | None) -> list[Report]:
@@ -151,7 +161,7 @@ def reports(project: Project | None) -> list[Report]:
     for other in [] if project else Project.select().order_by(Project.name):
         if other.folder:
             own = [skill for skill in installed_skills(other.folder, TIERS) if skill.scope == "project"]
-            found += _reports(own, other, skills, uses)
+            found += _reports(own, other, skills, uses) if own else []
     return sorted(found, key=lambda each: (TIERS.index(each.skill.tier), each.skill.scope, each.skill.name))
 
 

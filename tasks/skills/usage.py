@@ -24,14 +24,14 @@ FOLLOW_UPS = 8  # turns after a run that can still belong to it
 MOST_MISSES = 30
 
 USES = """
-SELECT u.name, u.typed, t.uuid, t.session_id, t.position, t.at, s.project_id
+SELECT u.name, u.typed, t.uuid, t.session_id, t.position, t.at, s.project_id, s.version
 FROM skill_use u CROSS JOIN turn t ON t.id = u.turn_id CROSS JOIN session s ON s.id = t.session_id
 ORDER BY t.at, t.position"""
 HOLDERS = """
 SELECT each.value, run.candidate_id FROM run, json_each(run.turns) each
 WHERE each.value IN (SELECT value FROM json_each(?))"""
 RUNS = """
-SELECT run.candidate_id, run.turns, run.started_at, run.covered_by, t.session_id, t.position, t.command, s.agent
+SELECT candidate_id, turns, run.started_at, covered_by, t.session_id, t.position, t.command, s.agent, s.version
 FROM run CROSS JOIN turn t ON t.uuid = json_extract(run.turns, '$[0]') CROSS JOIN session s ON s.id = t.session_id
 WHERE run.candidate_id IN (SELECT value FROM json_each(?)) ORDER BY run.started_at"""
 
@@ -44,6 +44,7 @@ class Use(NamedTuple):
     position: int
     at: float
     project: int
+    version: int  # of its session
 
 
 Uses = dict[str, list[Use]]  # by name
@@ -60,6 +61,7 @@ class Span(NamedTuple):
     position: int
     command: str
     agent: str
+    version: int  # of its session
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ class Trail:
     installed_at: float | None  # by Thrice
     mark: SkillMark
     edits: list[SkillEdit]  # applied
+    waiting: bool  # it has a pending edit
     candidates: list[str] = field(default_factory=list)
     spans: list[Span] = field(default_factory=list)
 
@@ -94,6 +97,11 @@ class Trail:
     def agents(self) -> tuple[str, ...]:
         """The agents that load skills from its folder."""
         return ("codex", "gemini") if folder_of(self.skill).parts[-3] == ".agents" else ("claude",)
+
+    @property
+    def answered(self) -> float:
+        """Runs up to this time have led to an update, or were dismissed."""
+        return max([self.mark.dismissed_until, *(edit.answers_until for edit in self.edits)])
 
     def before(self) -> list[Span]:
         used = {use.turn for use in self.uses}
@@ -129,12 +137,14 @@ def all_uses() -> Uses:
     return found
 
 
-def _performs(uses: list[Use], spans: list[Span]) -> bool:
-    """Whether a skill is the one for these runs, rather than one that happened to be loaded during a few."""
-    turns = {use.turn for use in uses}
-    hits = [not turns.isdisjoint(span.turns) for span in spans]
-    used = sum(hits)
-    return bool(used) and (3 * used > len(hits) - hits.index(True) or (used > 1 and 2 * used >= len(uses)))
+def _performs(found: Trail, spans: list[Span]) -> bool:
+    """Whether a skill is the one for these runs, not a step in them or loaded in passing. It takes two signs."""
+    turns, own = {use.turn for use in found.uses}, {"", *found.names}
+    hits = [span.turns[0] in turns and {span.command, span.covered_by} <= own for span in spans]
+    if not (used := sum(hits)):
+        return False
+    repeatedly, often, mainly = used > 1, 3 * used > len(hits) - hits.index(True), 2 * used >= len(found.uses)
+    return repeatedly + often + mainly >= 2
 
 
 def trails(skills: list[Skill], project: Project | None, uses: Uses | None = None) -> list[Trail]:
@@ -143,11 +153,12 @@ def trails(skills: list[Skill], project: Project | None, uses: Uses | None = Non
     uses = all_uses() if uses is None else uses
     folders = [str(skill.folder) for skill in skills]
     drafts = list(Draft.select().where(Draft.installed_path.in_(folders)))
-    edits = list(SkillEdit.select().where(SkillEdit.folder.in_(folders) & (SkillEdit.state == "applied")))
+    edits = list(SkillEdit.select().where(SkillEdit.folder.in_(folders) & SkillEdit.state.in_(("pending", "applied"))))
     marks = {mark.folder: mark for mark in SkillMark.select()}
     found = []
     for skill, folder in zip(skills, folders, strict=True):
-        applied = [edit for edit in edits if edit.folder == folder]
+        applied = [edit for edit in edits if edit.folder == folder and edit.state == "applied"]
+        waiting = any(edit.folder == folder and edit.state == "pending" for edit in edits)
         names = {skill.name, *(edit.old_name for edit in applied)}
         own = sorted((use for name in names for use in uses.get(name, [])), key=lambda use: use.at)
         if skill.scope != "user":
@@ -155,7 +166,9 @@ def trails(skills: list[Skill], project: Project | None, uses: Uses | None = Non
         made = [draft for draft in drafts if draft.installed_path == folder]
         installed_at = min((draft.installed_at for draft in made if draft.installed_at), default=None)
         candidates = [draft.candidate_id for draft in made]
-        found.append(Trail(skill, names, own, installed_at, marks.get(folder, SkillMark()), applied, candidates))
+        found.append(
+            Trail(skill, names, own, installed_at, marks.get(folder, SkillMark()), applied, waiting, candidates)
+        )
     _attach_runs(found)
     return found
 
@@ -170,7 +183,7 @@ def _attach_runs(found: list[Trail]) -> None:
         spans[candidate].append(Span(candidate, json.loads(turns), *rest))
     for each in found:
         others = set().union(*(holders[use.turn] for use in each.uses)).difference(each.candidates)
-        each.candidates += [other for other in sorted(others) if _performs(each.uses, spans[other])]
+        each.candidates += [other for other in sorted(others) if _performs(each, spans[other])]
         longest_first = sorted((span for one in each.candidates for span in spans[one]), key=lambda s: -len(s.turns))
         seen: set[str] = set()
         for span in longest_first:  # a request and the task around it are one run
@@ -226,12 +239,12 @@ def read_run(ids: list[str], names: set[str]) -> list[Exchange]:
     return turns
 
 
-def runs_with(found: Trail, after: float = 0) -> list[list[Exchange]]:
+def runs_with(found: Trail) -> list[list[Exchange]]:
     """The latest runs that used the skill, oldest first: a candidate's run, or else the turn that loaded it."""
     holder = {turn: span.turns for span in found.spans for turn in span.turns}
     runs: list[list[Exchange]] = []
     for use in reversed(found.uses):
-        if len(runs) == RECENT or use.at <= after:
+        if len(runs) == RECENT:
             break
         if not any(turn.id == use.turn for run in runs for turn in run):
             run = read_run(holder.get(use.turn, [use.turn]), found.names)

@@ -55,7 +55,9 @@ def test_the_story_from_three_runs_to_an_update(serve, cli):
     open_skill(page, skill.name)
     expect(page.locator("#use")).to_contain_text(re.compile(r"1 chosen by the model\s+1 typed by you\s+1 missed"))
     expect(page.locator("#misses")).to_contain_text("let's ship release 1.7.0")
-    expect(page.locator("#effect")).to_contain_text("3 runs before the skill, 2 runs with it. Too few to claim a gain")
+    expect(page.locator("#effect")).to_contain_text(
+        "3 runs before the skill and 2 runs with it. Too few to claim a gain"
+    )
     expect(page.locator("#drift")).to_contain_text("you forgot to run the smoke test")
 
     agent.answer({"text": skill.text + SMOKE, "summary": "Added the smoke test."})
@@ -110,6 +112,7 @@ def test_put_away_share_and_reconcile(serve):
     write_skill(text=TEXT + TOKEN)
     press(page, "Download plugin")
     expect(page.get_by_text("It holds a secret")).to_be_visible()
+    page.go_back()
     shutil.rmtree(skill.folder)
     open_tab(page, "Skills")
     expect(page.get_by_text("is gone from its folder")).to_be_visible()

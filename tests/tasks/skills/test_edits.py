@@ -166,3 +166,12 @@ def test_a_move_that_was_killed_is_settled(monkeypatch):
         patch.setattr(folders, "_finish_move", lambda: None)
         folders.set_tier(skill, "cold")
     assert usage.candidates_of(find_skill(repo(), "release"), made.project) == [made]
+
+
+def test_edits_lose_their_text_when_history_is_forgotten():
+    skill, made = installed()
+    skill = edits.apply(edits.propose(skill, TEXT + MORE, "Tell them", made.project))
+    edits.propose(write_skill("mine", scope="user"), TEXT.replace("name: release", "name: mine") + MORE, "Tell", None)
+    edits.drop_texts(made.project_id)
+    assert "Tell" not in str(list(SkillEdit.select().dicts()))
+    assert edits.current(skill) is None and on_disk(skill) == TEXT + MORE

@@ -75,6 +75,7 @@ BROKEN = {
     "line 3 is not valid YAML": "---\nname: a\ndescription: Use when: x\n---\n",
     "does not start with frontmatter": "---\nname: a\n",
     "`key: value`": "---\n- a\n---\n",
+    "no-break space": "---\nname: a\ndescription:\u00a0b\n---\n",
     "alias": f"---\n{BOMB}---\n",
     "nested": "---\na: " + "[" * 50 + "]" * 50 + "\n---\n",
     "longer than": "---\na: " + "b" * 70_000 + "\n---\n",

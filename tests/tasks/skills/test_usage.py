@@ -149,3 +149,20 @@ def test_what_was_said_before_the_skill_loaded_is_not_its_fault():
 )
 def test_what_a_skill_lacks(text, tool, action, lacks):
     assert drift.lacks(text, SharedStep(action, 2, tool, "", "")) == lacks
+
+
+def test_a_skill_that_is_a_step_of_a_larger_job_does_not_own_it():
+    skill, runs = write_skill(), [chosen(days) for days in (9, 8, 7)]
+    for run in runs:
+        run.command = "ship-everything"
+    made = candidate([*([run] for run in runs), [by_hand(6)]])
+    assert usage.candidates_of(skill, made.project) == [] and not report(made.project, "release").misses
+
+
+def test_what_another_skill_or_a_reference_file_covers_is_no_drift():
+    _, made = installed(files={"references/checks.md": "Run `npm audit`."})
+    for days in (3, 2):
+        run = chosen(days, 0, "npm audit")
+        run.steps += [Step("Skill", "deploy"), Step("Bash", "fly deploy")]
+        later(made, *corrected(run, "No, deploy to staging"))
+    assert not report(made.project, "release").drift
