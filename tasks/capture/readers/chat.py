@@ -69,8 +69,9 @@ def _messages(lines: list[str]) -> list[Message]:
         label = LABEL.fullmatch(line.strip()) if number not in fenced else None
         if label and (label["marks"] or label["colon"]):
             by_person = bool(label["person"])
-            form = (label["marks"], label["name"] if by_person else label["name"].islower())
-            if (by_person or messages) and forms.setdefault(by_person, form) == form:
+            form = (label["marks"], label["name"] if by_person else "")
+            answers = True in forms and forms[True][1].islower() == label["name"].islower()
+            if (by_person or answers) and forms.setdefault(by_person, form) == form:
                 time = TIME.search(label["before"] or label["after"] or "")
                 messages.append(Message(by_person, time[0] if time else "", [label["rest"] or ""]))
                 continue

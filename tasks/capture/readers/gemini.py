@@ -35,8 +35,8 @@ TOOLS = {
 }
 ARGUMENTS = {"absolute_path": "file_path", "dir_path": "path", "agent_name": "subagent_type"}
 INJECTED = re.compile(
-    r"<(?:session_context|hook_context|state_snapshot|background_output)>|This is the Gemini CLI\. We are setting up|System: "
-    r"|Please continue\.$|I ran the following shell command:"
+    r"<(?:session_context|hook_context|state_snapshot)>|This is the Gemini CLI\. We are setting up|System: "
+    r"|Background execution update:|Please continue\.$|I ran the following shell command:"
 )
 ATTACHED = re.compile(r"--- Content from referenced (?:files|context) ---|<hook_context>")
 EXIT_CODE = re.compile(r"^Exit Code: (?!0$)-?\d+$", re.MULTILINE)

@@ -74,7 +74,7 @@ def built(patterns: tuple[str, ...]) -> Callable[[str], str]:
     custom = [_custom(pattern) for pattern in patterns]
 
     def scrub(text: str) -> str:
-        data = text.encode(errors="replace").replace(MASK.encode(), b"")
+        data = text.replace(MASK, "").encode(errors="replace")
         for _ in range(PASSES):
             data, before = _replaced(data, custom), data
             if data == before:

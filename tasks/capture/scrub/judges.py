@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from .rule import Match, Span, first_group, text_of
-from .values import WORDS, is_code, is_literal, looks_chosen, looks_random, named_secret, value_at, whole
+from .values import WORDS, Value, is_code, is_literal, looks_chosen, looks_random, named_secret, value_at, whole
 
 PRIVATE_LABELS = "internal|intranet|intra|corp|lan|local|localdomain|svc|home\\.arpa|ts\\.net"
 NOT_DOMAINS = re.compile(
@@ -23,10 +23,14 @@ def group_if(test: Callable[[str], object]) -> Callable[[Match], Span | None]:
     return secret
 
 
+def _is_flag(value: Value) -> bool:
+    return value.text.startswith("-") and not looks_random(value.text.partition("=")[0], 10)
+
+
 def argument(match: Match) -> Span | None:
     """The next argument of a command that is known to take a password there."""
     value = value_at(match)
-    wanted = is_literal(value.text) and not value.text.startswith("-") and value.text.lower() not in WORDS
+    wanted = is_literal(value.text) and not _is_flag(value) and value.text.lower() not in WORDS
     return whole(match, value) if wanted else None
 
 
@@ -34,6 +38,7 @@ def assigned(match: Match) -> Span | None:
     name = text_of(match, match.span(1))
     lead = text_of(match, (match.start() - 1, match.start()))
     shell = match[2] == b"=" and (name.isupper() or name.startswith("-") or lead in ("?", "&", ";"))
+    shell = shell or (match[2] == b"=" and bool(re.match(r" [\w./-]", value_at(match).after)))  # one word of a command
     if name.lower() == "key" and lead in ("?", "&"):
         name = "api_key" if looks_random(value_at(match).text, 20) else name
     return named_secret(match, name, shell)
@@ -42,7 +47,7 @@ def assigned(match: Match) -> Span | None:
 def paired(match: Match) -> Span | None:
     """A name and a value with something other than `=` between them."""
     value = value_at(match)
-    if not value.quoted and (value.text.startswith("-") or value.text.lower() in WORDS):
+    if not value.quoted and (_is_flag(value) or value.text.lower() in WORDS):
         return None
     return named_secret(match, text_of(match, first_group(match) or match.span()), shell=True)
 
@@ -62,7 +67,7 @@ def told(match: Match) -> Span | None:
         secret = looks_chosen(text) or bool(verb and not re.search(r"[(_=]", text))
     elif looks_chosen(text) or (verb and text.isdigit()):
         secret = not re.fullmatch(
-            r"(?i)(?:sha|md|aes|argon|utf|base|pbkdf|oauth|v)-?[\d.]+\w{0,2}|\d+-?[a-z]+|\w+=.*", text
+            r"(?i)(?:sha|md|aes|argon|utf|base|pbkdf|oauth|v)-?[\d.]+\w{0,2}|\d{1,3}-?(?-i:[a-z]+)|[a-z_]+=.+", text
         )
     else:
         last = re.match(r"[.,]?(?:\s*$|\r?\n)|[.,] ", value.after)
@@ -81,6 +86,12 @@ def generated(match: Match) -> Span | None:
 def chosen(match: Match) -> Span | None:
     value = value_at(match)
     return whole(match, value) if is_literal(value.text) and looks_chosen(value.text) and not is_code(value) else None
+
+
+def header(match: Match) -> Span | None:
+    start, end = match.span(1)
+    value = Value(text_of(match, (start, min(end, start + 256))), (start, end), False, "")
+    return value.span if is_literal(value.text) and looks_chosen(value.text) and not is_code(value) else None
 
 
 def email(match: Match) -> Span | None:
@@ -106,7 +117,7 @@ def host(match: Match) -> Span | None:
         return None
     if HOST_LEAD.search(before) or re.match(r":\d\d", after):
         return start, end
-    if before.endswith((".", "/", "_")):
+    if before.endswith((".", "/", "_")) or after.startswith(" ="):
         return None
     is_ambiguous = name.endswith((".local", ".svc", ".internal")) and not name.endswith(".cluster.local")
     return (start, end) if not is_ambiguous or re.search(r"\d|-|\..*\.(?:internal|local)$", name) else None

@@ -5,7 +5,7 @@ import re
 from . import judges
 from .judges import PRIVATE_LABELS, group_if
 from .rule import Rule
-from .values import SECRET_KEYS, is_literal, looks_chosen, looks_random
+from .values import SECRET_KEYS, is_literal, looks_random
 
 NAMES = "pass|pw|psk|secret|token|key|cred|auth|sig|salt|cookie|sess|_pat"
 NAME = rf"([\w.-]*(?i:{NAMES})[\w.-]*)"
@@ -59,8 +59,8 @@ RULES = [
     Rule(
         "password",
         r"://\S*@",
-        rf"""://[^\s:/"'`]*:({CHUNK}+(?:@[^\s"'`@/]+)*)@""",
-        group_if(lambda text: is_literal(text) and not re.match(r"\d+[/?]", text)),
+        rf"""://[^\s:/"'`]*:(@?{CHUNK}+(?:@[^\s"'`@/]+)*)@""",
+        group_if(lambda text: is_literal(text) and not re.match(r"\d{2,5}[/?]", text)),
         "psql postgres://app:«tr0ub@dor»@db.example.com/shop",
     ),
     Rule(
@@ -74,14 +74,16 @@ RULES = [
     Rule(
         "token",
         "authorization|bearer",
-        rf"(?i)(?:authorization(?:{QUOTE})?\]?[ \t]*[:=,][ \t]*(?:{QUOTE})?(?:[a-z-]+ +)?|\bbearer +)([\w+/=.~:|-]{{8,}})",
-        group_if(lambda text: is_literal(text) and (looks_chosen(text) or looks_random(text, 8))),
+        rf"(?i)(?:\bauthorization(?:{QUOTE})?\]?[ \t]*[:=,][ \t]*(?:{QUOTE})?(?:[a-z-]+ +)?|\bbearer +)"
+        r"([\w+/=.~:|-]{8,})",
+        judges.header,
         f"curl -H 'Authorization: Basic «{FAKE}==»' localhost",
     ),
     Rule(
         "cookie",
         "cookie",
-        rf"""(?i)(?:\bcookie(?:{QUOTE})?:|--cookie)[ \t]*(?:{QUOTE})?[\w.-]+=([^\s;"'`\\]+(?:; ?[\w.-]+=[^\s;"'`\\]*)*)""",
+        rf"""(?i)(?:\bcookie(?:{QUOTE})?:|--cookie)[ \t]*(?:{QUOTE})?[\w.-]+="""
+        r"""([^\s;"'`\\]+(?:; ?[\w.-]+=[^\s;"'`\\]*)*)""",
         group_if(lambda text: is_literal(text) and len(text) >= 8),
         f'curl -H "Cookie: theme=«dark; sid={FAKE}»" localhost',
     ),
@@ -167,14 +169,16 @@ RULES = [
         "password",
         r"pass(?:word|phrase|code|wd)? |\bpwd? ",
         r"(?i)\b(?:pass(?:word|phrase|code|wd)|pwd?)(?:(?: (?:for|of|on|to|in)(?: [^\s,;]+){1,5}?)?"
-        r" (is|was|to|(?:should|will|must) be)(?: (?:now|still|just|set to))?:?| (?:for|of|on)(?: [^\s,;:]+){1,5}?:)? +",
+        r" (is|was|to|(?:should|will|must) be)(?: (?:now|still|just|set to))?:?"
+        r"| (?:for|of|on)(?: [^\s,;:]+){1,5}?:)? +",
         judges.told,
         "the password for the staging box is «tr0ub4dor», by the way",
     ),
     Rule(
         "password",
         r"log ?in|sign in|cred",
-        r"(?i)\b(?:(?:log|sign) ?in (?:with|as|using|is)|login:|cred(?:ential)?s(?: are| is|:)?) +[\w.@+-]+(?: / |[/:])",
+        r"(?i)\b(?:(?:log|sign) ?in (?:with|as|using|is)|login:|cred(?:ential)?s(?: are| is|:)?) +"
+        r"[\w.@+-]+(?: / |[/:])",
         judges.chosen,
         "log in with ada / «tr0ub4dor» and look",
     ),

@@ -19,7 +19,8 @@ REFERENCE = re.compile(
     r"|(?:env|file):|@[\w./-]+\.\w+$|.*\$\{\w"
 )
 STAND_IN = re.compile(
-    r"(?i)(?:\W|[\x80-\xff]|_)*$|.*(?:\.\.\.|\xe2\x80\xa6|\*\*\*|xxxx)|x+$|(?:your|insert|replace)[-_ ]|.*[-_ ]here$"
+    r"(?i)(?:\W|[\x80-\xff]|_)*$|.*(?:\.\.\.|\xe2\x80\xa6|\*\*\*|(?-i:xxxx|XXXXX))|x+$"
+    r"|(?:your|insert|replace)[-_ ]|.*[-_ ]here$"
     r"|\W?(?:redacted|placeholder|todo|tbd|n/a)\W?$"
 )
 
@@ -42,7 +43,8 @@ WORDS = KEYWORDS | _words(
     "what which you me them him her us again instead"
 )
 SECRET_WORD = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth")
-IDENTIFIER = re.compile(r"[&*!@:]?[A-Za-z_]\w*+(?:(?:\??\.|::|->)[A-Za-z_]\w*+)*+")
+IDENTIFIER = re.compile(r"[&*!@:]?[A-Za-z_]\w*+(?:(?:\??\.|::|->)#?[A-Za-z_]\w*+)*+")
+SPOKEN = re.compile(r"(?i)(?!.*[^aeiouy]{4})(?=.*[aeiouy])[a-z]{3,}|to|is|of|by|id|db|my|pwd?")
 NAME_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 DIGEST = re.compile(r"(?i)sha\d+[-:]|(?:^|[-:_/])[0-9a-f-]{20,}(?:$|[:_/])")
 
@@ -92,6 +94,13 @@ def is_literal(text: str) -> bool:
     return not (text.startswith(MASK) or REFERENCE.match(text) or STAND_IN.match(text) or text.lower() in KEYWORDS)
 
 
+def _is_worded(text: str) -> bool:
+    """Most of its letters make words, as in `getClientKey` and `base64.b64encode`."""
+    words = NAME_WORDS.findall(text)
+    spoken = [word for word in words if SPOKEN.fullmatch(word) and (not word.isupper() or text.isupper())]
+    return sum(map(len, spoken)) >= 0.75 * sum(map(len, words)) and len(re.findall(r"\d+", text)) <= 3
+
+
 def looks_random(text: str, length: int) -> bool:
     """Generated rather than written: it keeps switching between digits, capitals and small letters."""
     text = text[:WINDOW]
@@ -99,7 +108,9 @@ def looks_random(text: str, length: int) -> bool:
         return False
     kinds = [0 if each.isdigit() else 1 if each.isupper() else 2 for each in text if each.isalnum()]
     switches = sum(one != other and (one, other) != (1, 2) for one, other in pairwise(kinds))
-    return switches >= len(kinds) * (0.16 if 0 in kinds else 0.22) and switches >= 3
+    if switches >= max(3, len(kinds) * 0.16):
+        return 0 in kinds or not _is_worded(text)
+    return switches >= 2 and text.isalnum() and not _is_worded(text)
 
 
 def looks_chosen(text: str) -> bool:
@@ -110,16 +121,23 @@ def looks_chosen(text: str) -> bool:
 
 def is_code(value: Value) -> bool:
     """A call, a subscript, a type, or a name that a programmer would write."""
-    name = IDENTIFIER.match(value.text)
-    if value.quoted or not name:
-        return not value.quoted and value.text.startswith(("(", "[", "/^", "-", "=", ">", "|"))
-    rest, generated = value.text[name.end() :], looks_random(name[0], 8)
-    if rest[:1] in ("(", "[", "<", "{") or rest in ("!", "?"):
-        return not generated and not (rest == "!" and "." not in name[0]) and not re.search(r"\d$", name[0])
-    if rest or generated:
+    if value.quoted:
         return False
-    compound = re.search(r"[a-z][A-Z]|[_.:>]|^[&*]", name[0])
-    return (bool(compound) and not re.search(r"\d\d|\d$", name[0])) or name[0].lower() in KEYWORDS
+    name = IDENTIFIER.match(value.text)
+    if not name:
+        return not looks_random(value.text, 8) and value.text.startswith(("(", "[", "/^", "-", "=", ">", "|"))
+    rest = value.text[name.end() :]
+    if rest and rest[0] not in "([<{" and not rest.startswith(").") and not (rest in "!?" and "." in name[0]):
+        return False
+    if looks_random(value.text, 8) and not (len(name[0]) > 4 and _is_worded(name[0])):
+        return False
+    if rest or name[0].lower() in KEYWORDS:
+        return True
+    if name[0].isalpha() and name[0][0].isupper():  # a type, or a password made of words
+        return bool(SECRET_WORD.search(name[0]) or re.search("Str|Type|Field|Bytes", name[0]))
+    return bool(re.search(r"[a-z][A-Z]|[_.:>]|^[&*]", name[0])) and not re.search(
+        r"\d\d\D?$|\d$|\d{3}|\d[a-z]", name[0]
+    )
 
 
 def strength(name: str) -> str:
@@ -149,7 +167,7 @@ def _is_password(name: str, value: Value, shell: bool) -> bool:
         is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", text) and SECRET_WORD.search(text)
         return not (is_label or is_name)
     if shell:
-        return not (is_code(value) and re.search(r"[(\[]|\w\.\w+\.", text))
+        return not (is_code(value) and re.search(r"(?i)[(\[]|\w\.\w+\.|\.\w*(?:pass|pw|secret)", text))
     if is_code(value):
         return False
     if name.lower() in ("pass", "pw") and not name.islower():  # a test runner's verdict
