@@ -50,7 +50,7 @@ def analyse(
         say("Routing requests", start, len(texts))
         memory(texts[start : start + 256])
     contest = Contest([entry.header for entry in entries], texts or [""], memory)
-    winner, top = winners(contest, labels), top_three(contest, labels, trials, options.seed)
+    winner, top = winners(contest, labels), top_three(contest, set(labels), trials, options.seed)
     centres = np.array([contest.centre(header) for header in contest.headers])
     installed = [entry for entry in nearby if entry.origin == "installed"]
     used = {use.name for use in SkillUse.select(SkillUse.name).distinct()}

@@ -13,12 +13,14 @@ from numpy.typing import NDArray
 from ..draft.agents.base import count_tokens
 from ..skills.spec import MAX_DESCRIPTION, MAX_NAME
 from .header import DENIAL, WHEN, Header, names_a_skill, sentences, terms
-from .phrases import listed, phrases, telling
+from .phrases import gist, listed, phrases, telling
 from .report import ENOUGH, Edit, Evidence, Suggestion
 from .requests import Request
 from .router import Contest, Scores
 
 FOLDS = 5
+PHRASES = 4  # in one sentence
+SAYS = "Also use when the user says"
 CLOSER = 0.03  # of a score
 LONG = 400  # characters; a shorter description is not worth shortening
 FOLLOWS_ON = re.compile(r"(?:also|and|but|it|its|this|these|they|then|otherwise|use|triggers?|requires)\b", re.I)
@@ -72,8 +74,10 @@ class Editor:
             evidence = self.cross_check([*kept, recipes[edit.kind]])
             if best is None or evidence.net >= best.net:
                 kept, best = [*kept, recipes[edit.kind]], evidence
-        if best is None:
-            return edits, self._quoted()
+        unanswered = best is None or (self.missed.any() and self.add_words not in kept)
+        quoted = self._quoted() if self.real and self.few and unanswered else None
+        if quoted or best is None:
+            return edits, quoted
         rate = float(self.outcome(self.header).picked[self.own].mean())
         expected = round(rate + best.gain, 3) if self.real and not self.few else None
         return edits, replace(self._suggestion(self.follow(kept, self.all), best), expected=expected)
@@ -83,7 +87,7 @@ class Editor:
         harmless, more = not (evidence.lost or evidence.taken), evidence.won - evidence.lost
         return {
             "words": (more > 0 and evidence.net > 0) or (harmless and evidence.closer > 0),
-            "handoff": evidence.released > 0 and evidence.net > 0,
+            "handoff": harmless and evidence.released > 1,
             "shorten": harmless,
             "drop": harmless and evidence.net > 1,
         }.get(kind, more > 1 and evidence.net > 1)
@@ -122,9 +126,9 @@ class Editor:
             share = ours[term] / (ours[term] + foreign[term])
             return 0 if term in said or share < 0.2 else share * self.contest.rarity(term)
 
-        chosen = telling(self._texts(missing), self._texts(self.own & seen), worth, 4)
-        opening = "Also use when the user says" if self.real else "Also covers"
-        change = _extended(header, chosen, lambda quotes: f"{opening} {quotes}.")
+        chosen = telling(self._texts(missing), self._texts(self.own & seen), worth, PHRASES)
+        opening = SAYS if self.real else "Also covers"
+        change = _extended(header, chosen, f"{opening} {{}}.")
         if change and self._right(change[0], seen) >= self._right(header, seen):
             return change[0], f"Add the words {'people use' if self.real else 'that the body uses'}: {change[1]}"
         return None
@@ -141,8 +145,9 @@ class Editor:
             self.requests[row].text for row in np.flatnonzero(~self.own & seen) if self.requests[row].owner == owner
         ]
         chosen = telling(theirs, known if owner else theirs, lambda term: float(term not in ours), 3)
+        chosen = [phrase for phrase in chosen if len(set(terms(phrase)) - ours) > 1 or owner][:2]
         ending = f"; use {owner}." if owner in self.contest.columns else "."
-        change = _extended(header, chosen, lambda quotes: f"Not for {quotes}{ending}")
+        change = _extended(header, chosen, f"Not for {{}}{ending}")
         if change and self._right(change[0], seen) > self._right(header, seen):
             return change[0], f"{'Add a hand-off' if ending != '.' else 'Say what it is not for'}: {change[1]}"
         return None
@@ -226,12 +231,26 @@ class Editor:
 
     def _quoted(self) -> Suggestion | None:
         """A handful of prompts can each be worded in their own way. Quoting those that missed still fixes them."""
-        if not (self.real and self.few and (change := self.add_words(self.header, self.all))):
-            return None
-        evidence = self._compared(self.outcome(change[0]))
-        if evidence.lost or evidence.taken or not (evidence.won or evidence.closer):
-            return None
-        return replace(self._suggestion(change[0], evidence), held_out=False)
+        chosen, best, outcome = [], None, self.outcome(self.header)
+        for row in np.flatnonzero(self.own & (self.missed | ~outcome.picked)):
+            if len(chosen) == PHRASES or (chosen and outcome.picked[row] and not self.missed[row]):
+                continue
+            for phrase in self._key_phrases(self.requests[row].text):
+                longer = _extended(self.header, list(dict.fromkeys([*chosen, phrase])), f"{SAYS} {{}}.")
+                after = self.outcome(longer[0]) if longer else outcome
+                evidence = self._compared(after)
+                better = after.picked[row] and after.scores[row] >= outcome.scores[row] + CLOSER
+                if longer and better and not (evidence.lost or evidence.taken):
+                    chosen, outcome, best = [*chosen, phrase], after, self._suggestion(longer[0], evidence)
+                    break
+        return best and replace(best, held_out=False)
+
+    def _key_phrases(self, request: str) -> list[str]:
+        """A short request itself, or the phrases that are closest in meaning to the whole of a long one."""
+        options = [phrase for phrase in phrases(request) if len(terms(phrase)) > 1][:20]
+        whole, *vectors = self.contest.memory([request, *options])
+        ranked = sorted(zip(options, vectors, strict=True), key=lambda pair: -float(pair[1] @ whole))
+        return [phrase for phrase in (gist(request), *(phrase for phrase, _ in ranked[:3])) if phrase]
 
     def _suggestion(self, header: Header, evidence: Evidence) -> Suggestion:
         before, after = self.header.description, header.description
@@ -250,10 +269,10 @@ def _without(header: Header, sentence: str) -> Header:
     return replace(header, description=" ".join(each for each in sentences(header.description) if each != sentence))
 
 
-def _extended(header: Header, chosen: list[str], write: Callable[[str], str]) -> tuple[Header, str] | None:
+def _extended(header: Header, chosen: list[str], pattern: str) -> tuple[Header, str] | None:
     """The header with one more sentence, which quotes as many of the phrases as the spec leaves room for."""
     for number in range(len(chosen), 0, -1):
-        sentence = write(listed(chosen[:number]))
+        sentence = pattern.replace("{}", listed(chosen[:number]), 1)
         longer = replace(header, description=f"{_ended(header.description.strip())} {sentence}".strip())
         if _fits(longer, header):
             return longer, sentence

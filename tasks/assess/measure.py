@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from .gather import Trial
 from .report import ENOUGH, Report, Rival, Routed, Share
@@ -10,8 +10,7 @@ from .requests import Request
 from .router import NOBODY, Contest
 
 EXAMPLES = 3
-COMBINED = ENOUGH  # requests that need several skills, for each skill
-JOINTS = ("Also:", "Then:", "After that:")
+COMBINED = 50  # requests that need several skills, for each skill
 TOP = 3
 
 
@@ -40,26 +39,17 @@ def _rivals(cases: list[tuple[str | None, Request]], totals: dict[str | None, in
     return sorted(rivals, key=lambda rival: -rival.count)
 
 
-def top_three(contest: Contest, labels: Sequence[str], trials: Sequence[Trial], seed: int) -> list[Share | None]:
+def top_three(contest: Contest, labels: Collection[str], trials: Sequence[Trial], seed: int) -> list[Share | None]:
     """How often each skill is among the best three when its request is joined to one or two of other skills'."""
-    chance, needs = random.Random(seed), defaultdict(list)
-    for label, trial in zip(labels, trials, strict=False):
-        foreign = [each for each in trial.others if each.owner in labels]
-        if len(labels) <= TOP or len(trial.own) < ENOUGH or not foreign:
-            continue
-        for request in chance.sample(trial.own, len(trial.own))[: max(0, COMBINED - len(needs[label]))]:
-            parts = [request, *{each.owner: each for each in chance.choices(foreign, k=chance.randint(1, 2))}.values()]
-            chance.shuffle(parts)
-            text = parts[0].text + "".join(f" {chance.choice(JOINTS)} {each.text}" for each in parts[1:])
-            for part in parts:
-                needs[part.owner].append(text)
-    if not (texts := list(dict.fromkeys(text for found in needs.values() for text in found))):
-        return [None] * len(trials)
-    combined = Contest(contest.headers, texts, contest.memory)
+    chance, joined = random.Random(seed), []
+    for trial in trials:
+        foreign = [each for each in trial.others if each.owner in labels] if len(labels) > TOP else []
+        own = chance.sample(trial.own, len(trial.own))[:COMBINED] if foreign and len(trial.own) >= ENOUGH else []
+        groups = [[request, *chance.choices(foreign, k=chance.randint(1, 2))] for request in own]
+        joined.append([contest.memory.joined([each.text for each in group]) for group in groups])
+    combined = Contest(contest.headers, [text for texts in joined for text in texts] or [""], contest.memory)
     best = (-combined.scores).argsort(axis=1, kind="stable")[:, :TOP]
     return [
-        Share.of(sum(column in best[combined.rows[text]] for text in needs[label]), len(needs[label]))
-        if len(trial.own) >= ENOUGH and needs[label]
-        else None
-        for column, (label, trial) in enumerate(zip(labels, trials, strict=False))
+        Share.of(sum(column in best[combined.rows[text]] for text in texts), len(texts)) if texts else None
+        for column, texts in enumerate(joined)
     ]

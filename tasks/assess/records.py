@@ -141,7 +141,10 @@ def _current(report: Report) -> Entry:
 def header_diff(report: Report) -> str:
     """The suggestion, one sentence to a line."""
     change = report.suggestion
-    return diff(*("\n".join(sentences(text)) for text in (change.before, change.after))) if change else ""
+    if not change:
+        return ""
+    lines = diff(*("\n".join(sentences(text)) for text in (change.before, change.after))).split("\n")
+    return "\n".join(lines[3:])  # line numbers would not be the file's
 
 
 def apply_suggestion(report: Report) -> None:

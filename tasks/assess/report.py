@@ -13,7 +13,12 @@ SOURCES = {
     "agent": ("request that your agent wrote", "requests that your agent wrote"),
     "body": ("sample from the skill's body", "samples from the skill's body"),
 }
-ORIGINS = {"sibling": "beside it", "installed": "installed", "corpus": "from --corpus", "catalog": "from the catalog"}
+ORIGINS = {
+    "sibling": "beside it",
+    "installed": "installed here",
+    "corpus": "from --corpus",
+    "catalog": "from the catalog",
+}
 
 
 @dataclass
@@ -65,7 +70,7 @@ class Evidence:
     tested: int = 0  # of the skill's own
     won: int = 0
     lost: int = 0
-    closer: int = 0  # still missed, but by less
+    closer: int = 0  # that missed, and now score clearly higher
     released: int = 0  # others' requests that it no longer takes
     taken: int = 0
 
@@ -82,7 +87,7 @@ class Evidence:
         parts = [
             (self.won, f"wins {self.won} more of its own {self.tested}"),
             (self.lost, f"loses {self.lost} of its own"),
-            (self.closer, f"comes closer on {self.closer} that it missed"),
+            (self.closer, f"comes closer on {self.closer} that missed"),
             (self.released, f"lets go of {count(self.released, 'request')} meant for something else"),
             (self.taken, f"takes {self.taken} more by mistake"),
         ]
@@ -111,8 +116,8 @@ class Suggestion:
     def promise(self) -> str:
         if not self.held_out:
             return (
-                "No edit could be shown to help on requests that it was not written from. This one only quotes the "
-                f"ones that missed: on those same requests it {self.evidence}. Other wordings may still miss."
+                "This only quotes the requests that missed, and was scored on those same ones: it "
+                f"{self.evidence}. Nothing shows that it helps with other wordings."
             )
         expect = "" if self.expected is None else f" Expect it to be picked for about {self.expected:.0%} of new ones."
         return f"On requests that it was not written from, it {self.evidence}.{expect}"
@@ -159,6 +164,8 @@ class Report:
     def against(self) -> str:
         origins = [each["origin"] for each in self.competitors]
         kinds = ", ".join(f"{origins.count(origin)} {text}" for origin, text in ORIGINS.items() if origin in origins)
+        if len(set(origins)) == 1:
+            return f"{count(len(origins), 'other skill')} {ORIGINS[origins[0]]}"
         return f"{count(len(origins), 'other skill')} ({kinds})" if origins else "no other skill"
 
     @property

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ from ..fold.embed import Vectors, embed
 from .header import MAX_REQUEST, Header, Meaning, meaning, terms
 
 NOBODY = -1
+LEAD = 2  # the opening sentence says what a skill is, and counts double
 BATCH = 5000
 LONG_WORD = 7  # letters
 Scores = NDArray[np.float64]
@@ -38,14 +39,26 @@ class Bid:
 class Memory:
     """Embeds each text once."""
 
-    def __init__(self, model: Callable[[Sequence[str]], Vectors] = embed) -> None:
-        self._model, self._known = model, {}
+    def __init__(self) -> None:
+        self._known: dict[str, Vectors] = {}
 
     def __call__(self, texts: Iterable[str]) -> Vectors:
         texts = list(texts)
         if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            self._known.update(zip(new, self._model(new), strict=True))
+            self._known.update(zip(new, embed(new), strict=True))
         return np.array([self._known[text] for text in texts])
+
+    def blend(self, texts: Sequence[str], lead: float = 1) -> Vectors:
+        """One vector for several texts, with no new embedding. The first counts `lead` times."""
+        shares = np.sqrt([len(terms(text)) or 1 for text in texts], dtype=np.float32)
+        shares[0] *= lead
+        whole = shares @ self(texts)
+        return (whole / np.linalg.norm(whole)).astype(np.float32)
+
+    def joined(self, texts: Sequence[str]) -> str:
+        """The texts as one. The model would cut it short, so its vector is their blend."""
+        self._known[whole := "\n".join(texts)] = self.blend(texts)
+        return whole
 
 
 class Contest:
@@ -92,7 +105,7 @@ class Contest:
         return self._meanings[header]
 
     def centre(self, header: Header) -> Vectors:
-        return self._centre(self._claims(header))
+        return self.memory.blend(self._claims(header), LEAD)
 
     def pick(self, scores: Scores) -> NDArray[np.intp]:
         return np.where(scores.max(axis=1) >= self.weights.floor, scores.argmax(axis=1), NOBODY)
@@ -128,15 +141,8 @@ class Contest:
         """The sentences that say what the skill is for, and last its name."""
         return [*self.meaning(header).claims, header.name.replace("-", " ").replace("_", " ")]
 
-    def _centre(self, texts: list[str]) -> Vectors:
-        """The sentences' mean, so that an edit needs only its new sentence embedded."""
-        shares = np.sqrt([len(terms(text)) or 1 for text in texts], dtype=np.float32)
-        shares[0] *= 2  # the opening sentence says what the skill is
-        whole = shares @ self.memory(texts)
-        return (whole / np.linalg.norm(whole)).astype(np.float32)
-
     def _match(self, texts: list[str]) -> Scores:
-        similar, said = self._vectors @ self._centre(texts), terms(" ".join(texts))
+        similar, said = self._vectors @ self.memory.blend(texts, LEAD), terms(" ".join(texts))
         pairs = np.zeros(len(self.requests))
         for pair in sorted(self.holding.keys() & pairwise(said)):
             pairs[self.holding[pair]] += self.rarity(pair[0]) * self.rarity(pair[1])

@@ -42,7 +42,7 @@ def picks(skills, name, description, rows, memory):
 def groups_of(report):
     change = report.suggestion
     if change and not change.held_out:
-        return ["quotes only (nothing promised)"]
+        return ["all skills", "quotes only (nothing promised)"]
     return [
         "all skills",
         *["skills with an edit"] * bool(change),

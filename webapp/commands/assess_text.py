@@ -106,7 +106,7 @@ def _report(report: "Report", detail: bool) -> None:
         print_table(["Goes to", "Request"], rows)
     if report.picked.rate is not None:
         _rivals("Who takes its requests", report.taken_by, "No skill", detail)
-    _rivals("Whose requests it takes", report.takes_from, "Requests not meant for it", detail)
+    _rivals("Whose requests it takes", report.takes_from, "Other requests", detail)
     if report.edits:
         _heading("Edits, the best first")
     for number, edit in enumerate(report.edits, 1):
@@ -114,7 +114,7 @@ def _report(report: "Report", detail: bool) -> None:
         _line(f"On requests that it was not written from, it {edit.evidence}.", 5, dim=True)
     if report.suggestion:
         _heading(f"Suggested description ({report.suggestion.tokens:+} tokens)")
-        print_diff(header_diff(report).split("\n", 3)[-1])
+        print_diff(header_diff(report))
         _line(report.suggestion.promise)
     elif report.requests and not report.edits:
         say("\nNo edit helped on requests that it was not written from.")

@@ -43,6 +43,12 @@ def test_with_few_requests_a_quoting_edit_is_offered_as_untested_and_without_a_r
     assert '"ship it to npm"' in suggestion.after and "%" not in suggestion.promise
 
 
+def test_a_short_request_is_quoted_whole_and_a_long_one_by_its_key_phrase():
+    long = "Marketing has been waiting since Monday and the tests are green, so upload the installer builds when ready"
+    _, suggestion = editor([*PLAIN[:3], "Can you get it out the door please?", long]).advise()
+    assert suggestion.after.endswith('says "get it out the door" or "upload the installer builds".')
+
+
 def test_with_few_requests_each_is_left_out_in_turn():
     edits, suggestion = editor([PLAIN[0], *SLANG[:3]]).advise()
     assert edits[0].evidence.won >= 2 and suggestion.held_out and suggestion.expected is None

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from thrice.models.errors import ThriceError
 from thrice.tasks.assess.header import terms
-from thrice.tasks.assess.phrases import phrases
+from thrice.tasks.assess.phrases import gist, phrases
 from thrice.tasks.assess.report import Share
 from thrice.tasks.assess.requests import Labelled, Request, body_samples, distinct, read_requests
 
@@ -80,6 +80,7 @@ def test_phrases_leave_out_one_requests_particulars(request_, found):
 
 @given(st.text() | st.lists(st.sampled_from(["ship", "the", "to", "1.2", '"', "a/b", ";", "$1", "!`x`"])).map(" ".join))
 def test_a_phrase_is_short_and_cannot_leave_its_quotes(text):
+    assert len(gist(text).split()) <= 8 and not set(gist(text)) & set('";/@$`\n')
     for phrase in phrases(text):
         assert terms(phrase) and len(phrase.split()) <= 5 and not set(phrase) & set('";/@$`\n')
 
