@@ -3,7 +3,9 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -17,6 +19,7 @@ from ....models.records import Transcript
 Record = dict[str, Any]
 LENIENT = json.JSONDecoder(strict=False)
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+OPENING = re.compile(r"[\s\0\ufeff]*+(?=\{)")
 HEAD = 20  # the lines in which a format must show itself
 MOST_MB = 256  # for a line, and for a file that is read whole
 
@@ -68,16 +71,22 @@ def inside(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
 
 
+def _objects(data: bytes | str) -> list[object]:
+    try:
+        return [orjson.loads(data)]
+    except orjson.JSONDecodeError:  # orjson refuses lone surrogates, stray bytes and anything after the object
+        text = data if isinstance(data, str) else data.decode("utf-8", "replace")
+    found, position = [], 0
+    with suppress(ValueError, RecursionError):
+        while start := OPENING.match(text, position):
+            value, position = LENIENT.raw_decode(text, start.end())
+            found.append(value)
+    return found
+
+
 def parsed(data: bytes | str) -> Record:
     """The JSON object that `data` starts with, or an empty one."""
-    try:
-        return table(orjson.loads(data))
-    except orjson.JSONDecodeError:  # orjson refuses lone surrogates, stray bytes and anything after the object
-        text = data if isinstance(data, str) else data.decode("utf-8-sig", "replace")
-    try:
-        return table(LENIENT.raw_decode(text.lstrip("\0 \t\r\n"))[0])
-    except (ValueError, RecursionError):
-        return {}
+    return next(iter(tables(_objects(data))), {})
 
 
 def _too_big(path: Path, part: str) -> UnknownFormatError:
@@ -91,8 +100,8 @@ def records(path: Path, skip: tuple[bytes, ...] = (), lines: int | None = None) 
         for line in islice(iter(lambda: file.readline(most), b""), lines):
             if len(line) == most:
                 raise _too_big(path, "one of its lines")
-            if not line.startswith(skip) and (record := parsed(line)):
-                yield record
+            if not line.startswith(skip):
+                yield from tables(_objects(line))
 
 
 def whole_file(path: Path) -> bytes:
@@ -112,5 +121,6 @@ def seconds(timestamp: object) -> float:
 
 def derived_id(*parts: object) -> str:
     """A stable id for something that has none, shaped like a UUID."""
-    code = hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()
+    text = unicodedata.normalize("NFC", "\0".join(map(str, parts)))
+    code = hashlib.sha256(text.encode(errors="replace")).hexdigest()
     return f"{code[:8]}-{code[8:12]}-{code[12:16]}-{code[16:20]}-{code[20:32]}"

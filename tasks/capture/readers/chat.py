@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ....models.records import Exchange, Transcript
 from .base import UnknownFormatError, derived_id, seconds, whole_file
+from .clean import COLOUR
 
 SUFFIXES = (".md", ".markdown", ".txt", ".log")
 PEOPLE = "user|human|you|me|prompt"
@@ -57,7 +58,7 @@ def _fenced(lines: list[str]) -> set[int]:
 
 def _lines(path: Path) -> list[str]:
     try:
-        return whole_file(path).decode("utf-8-sig").splitlines()
+        return COLOUR.sub("", whole_file(path).decode("utf-8-sig")).splitlines()
     except UnicodeDecodeError as error:
         raise UnknownFormatError(f"{path} is not in UTF-8 (byte {error.start}). Save it as UTF-8.") from error
 

@@ -31,8 +31,8 @@ def _cut(text: str, limit: int, tail: int) -> str:
 def _fit(scrub: Scrubber, text: str, limit: int, tail: int = 0) -> str:
     if not text:
         return text
-    if not text.isprintable():  # a colour code or a NUL in the middle of a secret would hide it
-        text = valid(COLOUR.sub("", text.replace("\0", "")))
+    if not text.isprintable():  # a colour code, a NUL or a no-break space could hide a secret
+        text = valid(COLOUR.sub("", text.replace("\0", "").replace("\xa0", " ")))
     text = scrub(text)
     return text if len(text) <= limit else _cut(text, limit, tail)
 

@@ -126,7 +126,7 @@ def item_steps(item: Record, cwd: str) -> list[Step] | None:
             return None
     for step in steps:
         step.rejected = item.get("status") == "declined"
-        if not step.rejected and (item.get("status") == "failed" or item.get("exit_code")):
+        if not step.rejected and (item.get("status") == "failed" or item.get("exit_code") not in (None, 0, "0")):
             output = item.get("aggregated_output") or item.get("stderr") or table(item.get("error")).get("message")
             step.failed, step.error = True, _error(item.get("exit_code"), string(output))
     return steps

@@ -63,7 +63,7 @@ def companions(path: Path) -> list[Path]:
 
 
 def _entries(path: Path, lines: int | None = None) -> Iterator[Record]:
-    return iter([parsed(whole_file(path))]) if path.suffix == ".json" else records(path, lines=lines)
+    return iter([parsed(whole_file(path))]) if path.suffix.lower() == ".json" else records(path, lines=lines)
 
 
 def _folder(path: Path, digest: str) -> str:

@@ -37,8 +37,9 @@ def test_labels_in_code_or_in_another_form_are_text(home):
 
 
 def test_how_the_file_was_saved_changes_no_id(home):
-    text = "# Ship\nUser: ship it\nnow\nAssistant: Done.\n"
-    saved = [log(home, each) for each in (text, "\ufeff" + text.replace("\n", " \r\n"), "\n\n" + text.rstrip())]
+    text = "# Ship\nUser: ship it\nnow\nAssistant: Voilà.\n"
+    odd = text.replace("à", "a\u0300"), text.replace("p i", "p\xa0i"), text.replace("User:", "\x1b[1mUser:\x1b[0m")
+    saved = [log(home, each) for each in (text, "\ufeff" + text.replace("\n", " \r\n"), "\n\n" + text.rstrip(), *odd)]
     assert len({(each.id, each.turns[0].id, each.turns[0].prompt) for each in saved}) == 1
 
 

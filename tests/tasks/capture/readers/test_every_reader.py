@@ -109,6 +109,14 @@ def test_damage_costs_only_the_damaged_lines(write):
 
 
 @every_line_format
+@pytest.mark.parametrize("between", [b"\r", b""])
+def test_records_that_share_a_line_are_all_read(write, between):
+    path = write(turns := story(), new_id())
+    path.write_bytes(path.read_bytes().replace(b"\n", between))
+    assert outline(read(path).turns) == outline(turns)
+
+
+@every_line_format
 @given(share=st.floats(0, 1))
 def test_a_half_written_file_gives_the_start_of_the_whole(write, share):
     path = write(story(), new_id())
