@@ -9,12 +9,14 @@ import sys
 import time
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from itertools import islice
 from math import ceil
 from pathlib import Path
 
 import psutil
 
 from speed_peer import peer_at
+from speed_procedures import made_up
 from speed_replay import events, records
 from speed_rig import (
     LAYOUTS,
@@ -33,7 +35,6 @@ from speed_rig import (
 )
 
 FOLDS = 7
-SPARE = 2 * FOLDS + 3  # sessions that are kept out of the history, to be folded into it
 SOON = 10  # seconds: how "within seconds" is read
 FOLDED = """SELECT folded = changes FROM project JOIN session ON project_id = project.id WHERE session.id = ?"""
 
@@ -134,18 +135,16 @@ def scale(bench):
 
 
 def _grow(bench, root):
-    """Import more and more of the corpus into one project, until it has just enough candidates."""
-    spare = {session["id"] for session in bench.typical(SPARE)}
-    rest = [session for session in bench.sessions if session["id"] not in spare]
-    left, home, read, batch = list(bench.varied_copies(rest, bench.copies, True, True)), Home(root), 0, 10
-    while read < len(left):
-        bench.harness.write_history(left[read : read + batch], root, RESULT_BYTES)
+    """Import more and more sessions into one project, until it has just enough candidates."""
+    home, sessions, read, batch = Home(root), made_up(bench.sessions), 0, bench.candidates // 4
+    while read < 5 * bench.candidates:
+        bench.harness.write_history(islice(sessions, batch), root, RESULT_BYTES)
         home.import_()
         read, found = read + batch, home.query("SELECT count(*) FROM candidate")
         if found >= bench.candidates:
             return
-        batch = min(8 * read, max(10, ceil(0.8 * read * (bench.candidates - found) / max(found, 1))))
-    raise RuntimeError(f"This corpus gives fewer than {bench.candidates} candidates.")
+        batch = min(3 * read, 9 + ceil(read * (bench.candidates - found) / max(found, 1)))
+    raise RuntimeError(f"{read} sessions gave only {found} candidates.")
 
 
 def _fill_peer(bench, kept, root):
@@ -174,7 +173,9 @@ def _lists(home, peer, size):
         yield faster("The same, with the badges that load after it", times[1], times[2])
         ours = sum(map(len, [page.request(path), *whole()])) / 1000
         against = f"{len(peers()) / 1000:,.0f} KB, skill-plus-plus" if peer else ""
-        yield Row("Its size, without static files", f"{ours:.0f} KB", against, "", "< 100 KB", verdict(ours < 100))
+        yield Row(
+            "Its size with them, without static files", f"{ours:.0f} KB", against, "", "< 100 KB", verdict(ours < 100)
+        )
     for words in (["review"], ["search", "commit"]):
         ours, peers = partial(timed, home.run, THRICE, *words), peer and partial(timed, peer.run, peer.command, *words)
         yield faster(f"`thrice {' '.join(words)}` at {size}", *medians(5, ours, peers), 2)
@@ -189,7 +190,7 @@ def thousand(bench):
         yield from _lists(home, peer, size)
         pairs, first = [], None
         with worker(home) as process:
-            for session in bench.typical(SPARE):
+            for session in bench.typical(3 * FOLDS):
                 transcript = bench.just_ended(session, folder, home.cwd)
                 pair = fold(home, transcript), peer and peer.fold(transcript)
                 first = first or pair[0]
@@ -204,25 +205,28 @@ def thousand(bench):
         yield Row("That worker's memory", f"{memory:.0f} MB")
 
 
-def _from_cold(bench, kept, where, times):
-    seconds, stays = [], []
-    unseen = list(bench.varied_copies(bench.typical(times), 2, False, True))[times:]
+def _endings(bench, kept, where):
+    sessions = bench.typical(7)
+    unseen = list(bench.varied_copies(sessions, 2, False, True))[len(sessions) :]  # so that the model has to run
     with bench.using(kept) as home, bench.scratch() as folder:
-        for session in unseen:
-            seconds.append(fold(home, bench.just_ended(session, folder, home.cwd)))
+        cold, stays, left = [], [], 0
+        for session in unseen[:3]:
+            cold.append(fold(home, bench.just_ended(session, folder, home.cwd)))
             if not (workers := home.workers()):
                 raise RuntimeError("The hook's worker was not found, so its exit cannot be checked.")
             stays.append(timed(psutil.wait_procs, workers, 30))
-            if left := home.workers():
-                break
-    middle = statistics.median(seconds)
-    job = f"SessionEnd to folded with nothing running, {where}"
-    yield Row(job, shown(middle), target=f"≤ {SOON} s", result=verdict(middle <= SOON))
-    job = "Processes left afterwards"
-    yield Row(job, f"{len(left)}, after {shown(max(stays))}", target="none", result=verdict(not left))
+            left += len(home.workers())
+        seconds, job = statistics.median(cold), f"SessionEnd to folded at {where}"
+        yield Row(f"{job}, nothing running", shown(seconds), target=f"≤ {SOON} s", result=verdict(seconds <= SOON))
+        stayed = f"{left}, after {shown(max(stays))}"
+        yield Row("Processes left afterwards", stayed, target="none", result=verdict(not left))
+        if not left:
+            with worker(home):
+                warm = [fold(home, bench.just_ended(session, folder, home.cwd)) for session in unseen[3:]]
+            yield Row(f"{job}, worker running", shown(statistics.median(warm[1:])))
 
 
 def ending(bench):
     for layout in bench.layouts:
         for copies in (1, bench.copies):
-            yield from _from_cold(bench, bench.imported(layout, copies), f"{copies}×, {LAYOUTS[layout]}", 3)
+            yield from _endings(bench, bench.imported(layout, copies), f"{copies}×, {LAYOUTS[layout]}")

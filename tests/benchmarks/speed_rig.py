@@ -57,9 +57,9 @@ def within(job, ours, base, name, most=None):
 
 
 def faster(job, ours, peers, least=None):
-    row = Row(job, shown(ours), target=f"≥ {least}× faster" if least else "", result="needs --peer" if least else "")
+    row = Row(job, shown(ours), target=f"≥ {least}× as fast" if least else "", result="needs --peer" if least else "")
     if peers:
-        row.against, row.ratio = f"{shown(peers)}, skill-plus-plus", f"{peers / ours:.1f}× faster"
+        row.against, row.ratio = f"{shown(peers)}, skill-plus-plus", f"{peers / ours:.1f}× as fast"
         row.result = verdict(peers >= least * ours) if least else ""
     return row
 
@@ -119,7 +119,7 @@ class Home:
         self.env = {name: os.environ[name] for name in ("LANG", "HF_HOME", "HF_HUB_CACHE") if name in os.environ}
         self.env.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
         self.env |= {"HOME": str(root), "CLAUDE_CONFIG_DIR": str(root / ".claude"), "THRICE_HOME": str(self.data)}
-        self.env |= {"PATH": os.defpath, "THRICE_AGENT": "false", "HF_HUB_OFFLINE": "1"}
+        self.env |= {"PATH": os.defpath, "THRICE_AGENT": "false", "HF_HUB_OFFLINE": "1", "PYTHONUNBUFFERED": "1"}
 
     def run(self, *command, stdin="", **env):
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=self.cwd, env=self.env | env)
@@ -129,10 +129,18 @@ class Home:
 
     @contextmanager
     def running(self, *command):
+        """A process that is stopped afterwards. What it said on stderr is shown only if something failed."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen(command, cwd=self.cwd, env=self.env | {"PYTHONUNBUFFERED": "1"}, **pipes) as process:
+        with (
+            tempfile.TemporaryFile() as log,
+            subprocess.Popen(command, cwd=self.cwd, env=self.env, stderr=log, **pipes) as process,
+        ):
             try:
                 yield process
+            except Exception as error:
+                log.seek(0)
+                error.add_note(log.read()[-2000:].decode(errors="replace"))
+                raise
             finally:
                 process.terminate()
 
@@ -164,15 +172,15 @@ class Home:
         events = json.loads((self.root / ".claude" / "settings.json").read_text())["hooks"]
         return {event: groups[0]["hooks"][0]["command"] for event, groups in events.items()}
 
-    def import_(self, *paths):
+    def import_(self):
         """Returns the seconds that it took, and its peak memory in MB."""
         started = time.perf_counter()
-        with self.running(THRICE, "import", "--json", *paths) as process:
+        with self.running(THRICE, "import", "--json") as process:
             output = process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
             seconds, process.returncode = time.perf_counter() - started, status
-        if status or (result := json.loads(output))["waiting"] or result["skipped"] or not result["read"]:
-            raise RuntimeError(f"The import did not finish: {status} {output[-2000:]}")
+            if status or (result := json.loads(output))["waiting"] or result["skipped"] or not result["read"]:
+                raise RuntimeError(f"The import did not finish: {status} {output[-2000:]}")
         return seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
     def tidy(self):
