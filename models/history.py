@@ -69,7 +69,7 @@ class Turn(Table):
     steps = json_field(list)
 
     class Meta:
-        indexes = ((("session", "position"), False),)
+        indexes = ((("session", "position"), False), (("at", "session"), False))
 
     def exchange(self) -> Exchange:
         steps, asides = [Step(**step) for step in self.steps], [Aside(**aside) for aside in self.asides]

@@ -24,5 +24,4 @@ def build(config: dict[str, Any]) -> Flask:
         app.register_blueprint(importlib.import_module(f"{views.__name__}.{module.name}").blueprint)
     for command in main.commands.values():
         app.cli.add_command(command)
-    app.url_build_error_handlers.append(lambda *_: "#")  # TODO remove once every view exists
     return app

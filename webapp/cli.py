@@ -1,23 +1,40 @@
 """The `thrice` command. The app factory adds the same commands to `flask`."""
 
 import importlib
-import pkgutil
 
 import click
 
-from . import commands
 from .terminal import Command
 
+# The modules of `commands`, under the headings of `thrice --help`.
+SECTIONS = {
+    "Start": ("serve", "install", "stats", "care", "mcp"),
+    "History": ("history", "projects", "search"),
+    "Candidates": ("candidates", "decisions", "sift"),
+    "Drafts": ("drafts",),
+    "Skills": ("skills", "assess", "sharing"),
+}
 
-def all_commands() -> list[click.Command]:
-    modules = (
-        importlib.import_module(f"{commands.__name__}.{m.name}") for m in pkgutil.iter_modules(commands.__path__)
-    )
+
+def commands_under(heading: str) -> list[Command]:
+    modules = [importlib.import_module(f".commands.{name}", __package__) for name in SECTIONS[heading]]
     return [value for module in modules for value in vars(module).values() if isinstance(value, Command)]
 
 
+class Sectioned(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading in SECTIONS:
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(f"{each.name:14}", each.get_short_help_str(200)) for each in commands_under(heading)]
+                )
+
+
 @click.group(
-    commands=all_commands(), invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+    cls=Sectioned,
+    commands=[command for heading in SECTIONS for command in commands_under(heading)],
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="thrice")
 @click.pass_context

@@ -6,7 +6,7 @@ from typing import Any
 from flask import Flask, current_app, flash, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 from flask_htmx import HTMX
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from werkzeug.exceptions import HTTPException
 
 from ..models import wording
@@ -36,9 +36,9 @@ def current_project() -> Project | None:
     return g.get("project") or Project.get_or_none(Project.id == session.get("project", 0))
 
 
-def notify(message: str, undo: str = "") -> None:
+def notify(text: str, undo: str = "") -> None:
     """Show a line on the next page. `undo` is a URL to POST to."""
-    flash(message[:NOTICE_LIMIT], undo)
+    flash(text[:NOTICE_LIMIT], undo)
 
 
 def back(fallback: str = "") -> ResponseReturnValue:
@@ -58,27 +58,37 @@ def markdown(text: str) -> Markup:
     return Markup(_markdown().render(text))
 
 
+def message(text: object) -> Markup:
+    """A sentence that is also printed in the terminal: its `commands` are shown as code."""
+    parts = str(text).split("`")
+    if len(parts) % 2 == 0:
+        return escape(text)
+    return Markup().join(Markup("<code>%s</code>") % part if at % 2 else part for at, part in enumerate(parts))
+
+
 def _show_error(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
-        message, status = error.description, error.code or 500
+        said, status = error.description, error.code or 500
     elif known := explain(error):
-        message, status = str(known), 404 if isinstance(known, NotFoundError) else 422
+        said, status = str(known), 404 if isinstance(known, NotFoundError) else 422
     elif current_app.testing:
         raise error
     else:
         current_app.logger.error("%s failed", request.path, exc_info=error)
-        message, status = "Something went wrong. The terminal that runs Thrice has the details.", 500
+        said, status = "Something went wrong. The terminal that runs Thrice has the details.", 500
     if htmx:
         headers = {"HX-Retarget": "#alerts", "HX-Reswap": "innerHTML", "HX-Reselect": ".alert", "HX-Push-Url": "false"}
-        return render_template("partials/alert.html", message=message), status, headers
-    return render_template("error.html", message=message), status
+        return render_template("partials/alert.html", message=said), status, headers
+    return render_template("error.html", message=said), status
 
 
 def prepare(app: Flask) -> None:
     htmx.init_app(app)
     app.register_error_handler(Exception, _show_error)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(markdown=markdown, ago=wording.ago, day=wording.day, counted=wording.count)
+    app.jinja_env.filters.update(
+        markdown=markdown, message=message, ago=wording.ago, day=wording.day, counted=wording.count
+    )
     app.jinja_env.globals.update(
         htmx=htmx,
         current_project=current_project,

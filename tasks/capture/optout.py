@@ -9,15 +9,15 @@ from ...models.assessments import Assessment
 from ...models.candidates import Candidate, Pin, Run, find_candidate
 from ...models.database import BATCH, by_prefix, db
 from ...models.derived import Embedding, Task
-from ...models.disk import data_path
 from ...models.drafts import Draft
 from ...models.errors import NotFoundError, ThriceError
-from ...models.history import Project, ProjectPath, Session, Source, State, Tombstone, Turn
+from ...models.history import Project, ProjectPath, Session, Source, Tombstone, Turn
 from ...models.jobs import Job
 from ...models.opinions import Opinion
-from ..fold.notices import announce
+from ..fold.notices import announce, withdraw
 from ..jobs import ACTIVE
 from ..review.describe import refresh
+from ..skills.edits import drop_texts
 from . import projects
 from .store import bury, changed
 
@@ -25,6 +25,7 @@ from .store import bury, changed
 def drop_quotes(project_id: int, candidates: list[str]) -> None:
     """Remove or recompute everything that may quote turns that were removed or scrubbed again."""
     Assessment.delete().where(Assessment.project == project_id).execute()
+    drop_texts(project_id)
     Job.delete().where((Job.project == project_id) & Job.state.not_in(ACTIVE)).execute()
     for batch in chunked(candidates, BATCH):
         Opinion.delete().where(Opinion.candidate.in_(batch)).execute()
@@ -90,8 +91,8 @@ def _remove(project: Project) -> None:
     sessions = Session.select(Session.id).where(Session.project == project.id)
     bury("turn", [uuid for (uuid,) in db.execute(Turn.select(Turn.uuid).where(Turn.session.in_(sessions)))])
     bury("session", [session.id for session in sessions])
-    State.delete().where(State.key == f"announced {project.id}").execute()
-    data_path("notices", f"{project.id}.json").unlink(missing_ok=True)
+    withdraw(project.id)
+    drop_texts(project.id)
     project.delete_instance()
     backups.want_purge()
 

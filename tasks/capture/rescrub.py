@@ -5,7 +5,7 @@ from typing import Any
 from peewee import Field, chunked
 
 from ...models import backups
-from ...models.candidates import Candidate
+from ...models.candidates import Candidate, Decision
 from ...models.database import db
 from ...models.derived import Embedding
 from ...models.drafts import Draft, Revision
@@ -18,7 +18,7 @@ from .store import changed, write_turn
 TURNS_AT_ONCE = 200
 # Besides turns, the columns that hold what a person or a model wrote.
 WRITTEN = (
-    *(Candidate.name, Candidate.description, Draft.note, Draft.declined),
+    *(Candidate.name, Candidate.description, Decision.before, Draft.note, Draft.declined),
     *(Revision.text, Revision.instruction, Revision.questions, Revision.answers, Revision.findings),
 )
 
@@ -48,12 +48,18 @@ def _rescrub_column(column: Field) -> None:
             backups.want_purge()
 
 
-def rescrub(progress: Progress) -> None:
-    if State.read("rules") == (rules := fingerprint()):
-        return
+def _describe_again() -> None:
     from ..fold.notices import announce
     from .optout import drop_quotes
 
+    for project in list(Project.select()):
+        drop_quotes(project.id, [each.id for each in Candidate.select(Candidate.id).filter(project=project)])
+        announce(project)
+
+
+def rescrub(progress: Progress) -> None:
+    if State.read("rules") == (rules := fingerprint()):
+        return
     ids = [key for (key,) in db.execute(Turn.select(Turn.id))]
     for number, batch in enumerate(chunked(ids, TURNS_AT_ONCE)):
         progress("Applying the new scrubbing rules", number * TURNS_AT_ONCE, len(ids))
@@ -62,7 +68,6 @@ def rescrub(progress: Progress) -> None:
     with db.atomic():
         for column in WRITTEN:
             _rescrub_column(column)
-        for project in list(Project.select()) if State.read("purge") else ():
-            drop_quotes(project.id, [each.id for each in Candidate.select(Candidate.id).filter(project=project)])
-            announce(project)
+        if State.read("purge"):
+            _describe_again()
         State.write("rules", rules)

@@ -1,6 +1,7 @@
 """The line that the next SessionStart hook shows in a project. It is written ahead, since the hook must be quick."""
 
 import json
+from pathlib import Path
 
 from ...models.candidates import Candidate, section
 from ...models.disk import data_path, write_whole
@@ -8,9 +9,24 @@ from ...models.history import Project, ProjectPath, State
 from ..capture.projects import worktrees
 
 
+def _file(project_id: int) -> Path:
+    return data_path("notices", f"{project_id}.json")
+
+
+def revise(project_id: int) -> None:
+    """After a decision, a line that is still unshown must not offer what was just decided."""
+    if _file(project_id).exists():
+        announce(Project.get_by_id(project_id))
+
+
+def withdraw(project_id: int) -> None:
+    State.delete().where(State.key == f"announced {project_id}").execute()
+    _file(project_id).unlink(missing_ok=True)
+
+
 def announce(project: Project) -> None:
     """Bring the line up to date: it names the ready candidates that no line has shown yet."""
-    path, key = data_path("notices", f"{project.id}.json"), f"announced {project.id}"
+    path, key = _file(project.id), f"announced {project.id}"
     try:
         unshown = set(json.loads(path.read_bytes())["ids"])
     except FileNotFoundError:

@@ -45,15 +45,16 @@ def terms(query: str) -> list[str]:
 
 
 def _conditions(wanted: list[str]) -> tuple[list[str], list[Any]]:
+    """Tests on a turn. The `+` keeps SQLite walking the turns by time, so that it stops at a full page."""
     conditions, values = [], []
     if indexed := [term for term in wanted if len(term) >= TRIGRAM]:
-        conditions.append("turn_search MATCH ?")
+        conditions.append("+turn.id IN (SELECT rowid FROM turn_search WHERE turn_search MATCH ?)")
         values.append(" ".join('"' + term.replace('"', '""') + '"' for term in indexed))
     for term in (term for term in wanted if len(term) < TRIGRAM):
         cases = {term} if term.isascii() else {term, term.lower(), term.upper(), term.title()}  # LIKE folds only ASCII
         patterns = ["%" + re.sub(r"[%_\\]", r"\\\g<0>", case) + "%" for case in cases]
-        tests = [f"turn_search.{column} LIKE ? ESCAPE '\\'" for column in COLUMNS for _ in patterns]
-        conditions.append(f"({' OR '.join(tests)})")
+        tests = [f"{column} LIKE ? ESCAPE '\\'" for column in COLUMNS for _ in patterns]
+        conditions.append(f"EXISTS (SELECT 1 FROM turn_search WHERE rowid = turn.id AND ({' OR '.join(tests)}))")
         values += patterns * len(COLUMNS)
     return conditions, values
 
@@ -83,11 +84,11 @@ def search(query: str, project: Project | None = None, limit: int = 25, offset: 
         return []
     conditions, values = _conditions(wanted)
     if project:
-        conditions.append("turn.session_id IN (SELECT id FROM session WHERE project_id = ?)")
-        values.append(project.id)
+        conditions.insert(0, "+turn.session_id IN (SELECT id FROM session WHERE project_id = ?)")
+        values.insert(0, project.id)
     newest = f"""
-        SELECT turn.id FROM turn_search CROSS JOIN turn ON turn.id = turn_search.rowid
-        WHERE {" AND ".join(conditions)} ORDER BY turn.at DESC, turn.id DESC LIMIT ? OFFSET ?"""
+        SELECT turn.id FROM turn WHERE {" AND ".join(conditions)}
+        ORDER BY turn.at DESC, turn.id DESC LIMIT ? OFFSET ?"""
     rows = db.execute_sql(
         f"""SELECT turn.uuid, session.id, project.name, turn.at, shown.prompt, shown.reply, shown.work
         FROM ({newest}) AS found CROSS JOIN turn ON turn.id = found.id CROSS JOIN turn_search AS shown

@@ -16,6 +16,7 @@ from ...models.drafts import Draft
 from ...models.errors import NotFoundError, ThriceError
 from ...models.history import Project, Tombstone, Turn, touch
 from ...models.wording import count
+from ..fold import notices
 from .describe import refresh
 
 OWNED = (Alias, Decision, Draft)  # rows that follow a candidate into the one that it is merged with
@@ -78,6 +79,7 @@ def deciding(
     if runs:
         refresh(remaining)
     decision.save()
+    notices.revise(project_id)
 
 
 def _involved(decision: Decision) -> set[str]:

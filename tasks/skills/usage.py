@@ -198,24 +198,16 @@ def trail(skill: Skill, project: Project | None) -> Trail:
 
 
 def trail_candidates(found: Trail) -> list[Candidate]:
+    """The procedures that a skill performs: the one it was drafted from, then those whose runs use it."""
     rows = Candidate.select().where(Candidate.id.in_(found.candidates))
     return sorted(rows, key=lambda candidate: found.candidates.index(candidate.id))
 
 
-def candidates_of(skill: Skill, project: Project | None) -> list[Candidate]:
-    """The procedures that a skill performs: the one it was drafted from, then those whose runs use it."""
-    return trail_candidates(trail(skill, project))
-
-
 def trail_misses(found: Trail) -> list[Miss]:
+    """The latest runs of the skill's procedure that did not load it, newest first."""
     spans = found.missed()[::-1][:MOST_MISSES]
     stored = exchanges(span.turns[0] for span in spans)
     return [Miss(stored[s.turns[0]].prompt, s.at, s.turns[0], s.candidate, s.covered_by) for s in spans]
-
-
-def misses(skill: Skill, project: Project | None) -> list[Miss]:
-    """The latest runs of the skill's procedure that did not load it, newest first."""
-    return trail_misses(trail(skill, project))
 
 
 def _continues(before: Exchange, turn: Exchange, names: set[str]) -> bool:

@@ -1,3 +1,4 @@
+import re
 import socket
 import subprocess
 import sys
@@ -5,7 +6,7 @@ import sys
 import httpx
 import pytest
 
-from support import candidate, thrice, wait_for
+from support import thrice, wait_for
 from thrice.webapp import create_app, security
 
 
@@ -15,11 +16,9 @@ def stranger():
 
 
 def test_without_the_token_nothing_can_be_read_or_started(stranger):
-    made = candidate()
     for rule in stranger.application.url_map.iter_rules():
         if rule.endpoint != "static":
-            values = {name: 1 if name.endswith(("project_id", "job_id")) else made.id for name in rule.arguments}
-            url = rule.build(values | {n: 1 for n, c in rule._converters.items() if "Integer" in type(c).__name__})[1]
+            url = re.sub(r"<any\((\w+)[^>]*>|<[^>]*>", lambda part: part[1] or "1", rule.rule)
             method = "POST" if "POST" in rule.methods else "GET"
             assert stranger.open(f"{url}?token=wrong", method=method).status_code == 401, url
 

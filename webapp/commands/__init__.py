@@ -1,1 +1,1 @@
-"""Commands. Every module here is imported at start-up, so each imports `tasks` inside its functions."""
+"""Commands. `cli` imports them all at start-up, so each imports `tasks` inside its functions."""

@@ -165,7 +165,7 @@ def test_a_move_that_was_killed_is_settled(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(folders, "_finish_move", lambda: None)
         folders.set_tier(skill, "cold")
-    assert usage.candidates_of(find_skill(repo(), "release"), made.project) == [made]
+    assert usage.trail_candidates(usage.trail(find_skill(repo(), "release"), made.project)) == [made]
 
 
 def test_edits_lose_their_text_when_history_is_forgotten():

@@ -33,8 +33,8 @@ def test_a_miss_is_a_later_run_that_could_have_loaded_it():
     stored(chosen(4), again := by_hand(3.9))  # it was still in the agent's context
     usage_run = {"candidate": made, "turns": [again.id], "scale": "request", "started_at": again.at}
     type(made.runs()[0]).create(**usage_run)
-    assert [miss.turn for miss in usage.misses(skill, made.project)] == [taken.id, missed.id]
-    assert usage.misses(skill, made.project)[1].prompt == "let's ship release 1.3.0"
+    assert [miss.turn for miss in usage.trail_misses(usage.trail(skill, made.project))] == [taken.id, missed.id]
+    assert usage.trail_misses(usage.trail(skill, made.project))[1].prompt == "let's ship release 1.3.0"
 
 
 def test_runs_while_it_was_put_away_are_no_misses():
@@ -62,9 +62,9 @@ def test_misses_need_attention_until_the_description_changes_or_it_is_chosen_aga
 def test_anyones_skill_belongs_to_the_candidate_whose_runs_use_it():
     skill, style = write_skill(), write_skill("style")
     made = candidate([[by_hand(20)], [chosen(9, name="style")], [chosen(8)], [chosen(7)], [missed := by_hand(6)]])
-    assert usage.candidates_of(skill, made.project) == [made]
-    assert [miss.turn for miss in usage.misses(skill, made.project)] == [missed.id]
-    assert usage.candidates_of(style, made.project) == []  # it was loaded once in passing
+    assert usage.trail_candidates(usage.trail(skill, made.project)) == [made]
+    assert [miss.turn for miss in usage.trail_misses(usage.trail(skill, made.project))] == [missed.id]
+    assert usage.trail_candidates(usage.trail(style, made.project)) == []  # it was loaded once in passing
 
 
 def test_typed_runs_outside_the_candidate_count_with_their_follow_ups():
@@ -156,7 +156,7 @@ def test_a_skill_that_is_a_step_of_a_larger_job_does_not_own_it():
     for run in runs:
         run.command = "ship-everything"
     made = candidate([*([run] for run in runs), [by_hand(6)]])
-    assert usage.candidates_of(skill, made.project) == [] and not report(made.project, "release").misses
+    assert usage.trail_candidates(usage.trail(skill, made.project)) == [] and not report(made.project, "release").misses
 
 
 def test_what_another_skill_or_a_reference_file_covers_is_no_drift():
