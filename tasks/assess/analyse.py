@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ...models.history import Project, SkillUse
-from ..draft.agents import Watcher
+from ..draft.agents import Watcher, destination
 from ..draft.agents.base import count_tokens
 from ..jobs import Progress
 from . import structure
@@ -43,7 +43,7 @@ def analyse(
     if unknown := sorted({row.skill for row in filed} - {"", *labels}):
         notes.append(f"The requests file names skills that are not here: {', '.join(unknown[:10])}.")
 
-    say("Asking your agent to write requests" if options.write_requests else "Gathering requests", 0, 0)
+    say(f"Asking {destination()} to write requests" if options.write_requests else "Gathering requests", 0, 0)
     trials = gather(subjects, entries, filed, project, options, memory, watcher)
     texts = list(dict.fromkeys(each.text for trial in trials for each in (*trial.own, *trial.others)))
     for start in range(0, len(texts), 256):
@@ -68,7 +68,7 @@ def analyse(
         if trial.own:
             report.edits, report.suggestion = Editor(contest, column, trial.own, trial.others, options.seed).advise()
     if options.reference and texts:
-        say("Asking your agent to route a sample", 0, 0)
+        say(f"Asking {destination()} to route a sample", 0, 0)
         choices = agents_choices(entries, _sample(trials, contest, options.seed), watcher)
         agreed = Share.of(sum(winner[text] == choice for text, choice in choices.items()), len(choices))
         for entry, trial in zip(subjects, trials, strict=True):
