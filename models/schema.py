@@ -14,7 +14,7 @@ from .errors import OutdatedError
 
 @cache
 def migrations() -> list[Path]:
-    return [Path("0001")]
+    return sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 
 
 def version(connection: sqlite3.Connection) -> int:
@@ -38,25 +38,4 @@ def upgrade(path: Path) -> None:
             back_up(connection)
         connection.execute("PRAGMA journal_mode=wal")
         for number, script in enumerate(migrations()[current:], current + 1):
-            connection.executescript(
-                f"BEGIN IMMEDIATE;\n{script.read_text() if number > 1 else from_models()}\nPRAGMA user_version={number}; COMMIT;"
-            )
-
-
-def from_models() -> str:
-    import importlib
-    import pkgutil
-
-    from .database import Table
-
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        importlib.import_module(f"{__package__}.{module.name}")
-    tables = sorted(Table.__subclasses__(), key=lambda table: table.__name__)
-    made = [s.query()[0] for t in tables for s in [t._schema._create_table(False), *t._schema._create_indexes(False)]]
-    return (
-        ";\n".join(made)
-        + """;
-CREATE VIRTUAL TABLE turn_search USING fts5(prompt, reply, work, tokenize='trigram');
-CREATE TRIGGER turn_unindex AFTER DELETE ON turn BEGIN DELETE FROM turn_search WHERE rowid = old.id; END;
-"""
-    )
+            connection.executescript(f"BEGIN IMMEDIATE;\n{script.read_text()}\nPRAGMA user_version={number}; COMMIT;")
