@@ -7,6 +7,8 @@ recomputes one stretch and the merges above it.
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from zlib import crc32
 
 import numpy as np
@@ -16,7 +18,7 @@ from .embed import Vectors
 from .features import texts, turn_features, unit
 from .fitted import load_weights
 from .links import Ends, ends, links
-from .match import SAME, SAME_WHOLE, affinity, gather, whole_affinity
+from .match import SAME, SAME_WHOLE, gather, set_affinity, whole_affinity
 from .offers import groups
 from .results import Detection, Group
 from .runs import Cluster, merged, reach, request_clusters, task_clusters
@@ -95,7 +97,7 @@ class Detector:
         ]
 
     def _links(self) -> dict[str, str]:
-        parts = {b.ids[0]: a.ids[-1] for _, own in self._sessions.values() for a, b in zip(own, own[1:], strict=False)}
+        parts = {b.ids[0]: a.ids[-1] for _, own in self._sessions.values() for a, b in pairwise(own)}
         return links([each for each, _ in self._sessions.values()]) | parts
 
     def _stretch(self, parts: tuple[Digest, ...], known: Mapping[tuple[Digest, ...], Stretch]) -> Stretch:
@@ -123,27 +125,24 @@ class Detector:
         )
 
     def _merge(self, early: Stretch, late: Stretch) -> Stretch:
-        def alike(rows: Vectors) -> Vectors:
-            return affinity(rows, np.arange(len(rows)), self._weights)
-
         return Stretch(
             early.tasks + late.tasks,
             early.unsure + late.unsure,
             early.openings | late.openings,
-            _merged(early.requests, late.requests, alike, SAME),
-            _merged(early.wholes, late.wholes, whole_affinity, SAME_WHOLE),
+            _merged(early.requests, late.requests, partial(set_affinity, weights=self._weights), SAME),
+            _merged(early.wholes, late.wholes, lambda rows, _: whole_affinity(rows), SAME_WHOLE),
         )
 
 
 def _merged(
-    early: list[Cluster], late: list[Cluster], alike: Callable[[Vectors], Vectors], floor: float
+    early: list[Cluster], late: list[Cluster], alike: Callable[[Vectors, list[int]], Vectors], floor: float
 ) -> list[Cluster]:
     ranked = [sorted(half, key=lambda each: (len(each.runs), each.tallies[0]), reverse=True) for half in (early, late)]
     carried = [each for half in ranked for each in half[:CARRIED]]
     if not carried:
         return []
-    affinities = alike(np.array([each.profile for each in carried], np.float32))
-    sets = gather(affinities, floor, [len(each.runs) for each in carried])
+    sizes = [len(each.runs) for each in carried]
+    sets = gather(alike(np.array([each.profile for each in carried], np.float32), sizes), floor, sizes)
     left = [each for half in ranked for each in half[CARRIED:] if len(each.runs) > 1]
     return [merged([carried[index] for index in members]) for members in sets] + left
 

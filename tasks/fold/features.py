@@ -28,6 +28,7 @@ MASKS = (
 FOREIGN = re.compile(r"[^\W\x00-\u036f\u1e00-\u1eff]+")  # letters of scripts that the English model cannot read
 DENSE_SCRIPTS = "\u2e80"  # from here on (Chinese, Japanese, Korean) a character says about as much as three letters
 WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ÿ]{2,}|[A-ZÀ-Þ]{2,}(?![a-z]{2})")  # splits camelCase
+DOCUMENTS = (".md", ".txt", ".rst", ".csv", ".json", ".toml", ".yml", ".yaml")
 
 Bag = NDArray[np.uint32]  # hashed tokens, with repeats
 
@@ -53,6 +54,7 @@ def turn_features(turn: Exchange, embedded: Mapping[str, Vectors]) -> Features:
         "actions": work(turn),
         "opening": [action for step in steps[:4] for action in actions_of(step)],
         "commands": opening,
+        "outputs": list(dict.fromkeys(name for step in turn.steps for name in _outputs(step))),
         "text": prompt[:36] * 3 + reply + opening,
         "topic": words(turn.prompt[:600]) + reply + [word for note in notes for word in note],
     }
@@ -105,9 +107,16 @@ def tf_idf(bags: Sequence[Bag]) -> tuple[NDArray[np.int64], Vectors]:
     return keys, (values / np.sqrt(np.bincount(keys >> 32, values**2))[keys >> 32]).astype(np.float32)
 
 
-def sketch(bags: Sequence[Bag], width: int) -> Vectors:
-    """Tf-idf rows folded to `width` columns. A token goes to two signed places, so one collision does little harm."""
+def sketch(bags: Sequence[Bag], width: int, sessions: NDArray[np.integer] | None = None) -> Vectors:
+    """Tf-idf rows folded to `width` columns. A token goes to two signed places, so one collision does little harm.
+
+    Given each bag's session, tokens that fewer than three sessions have count little: they are a run's subject.
+    """
     keys, values = tf_idf(bags)
+    if sessions is not None:
+        tokens = keys & 0xFFFFFFFF
+        known, spread = np.unique(np.unique(sessions[keys >> 32] << 32 | tokens) & 0xFFFFFFFF, return_counts=True)
+        values = values * np.where(spread[np.searchsorted(known, tokens)] < 3, 0.3, 1)
     places = np.concatenate([keys & 0xFFFF, keys >> 16 & 0xFFFF])
     cells = np.tile(keys >> 32, 2) * width + (places >> 1) % width
     folded = np.bincount(cells, np.tile(values, 2) * (1 - 2 * (places & 1)), len(bags) * width)
@@ -118,6 +127,15 @@ def sketch(bags: Sequence[Bag], width: int) -> Vectors:
 def _actions(tool: str, target: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     actions = step_actions(Step(tool, target.encode(errors="replace").decode()))
     return actions, tuple(filter(is_substantive, actions))
+
+
+def _outputs(step: Step) -> list[str]:
+    """Where a step put its result: the folder and type of a new file, and the name of a document or a setting."""
+    *_, folder, name = ["", *step.target.encode(errors="replace").decode().replace("\\", "/").lower().split("/")]
+    if folder == "plans":  # where plan mode keeps its file, whatever the task
+        return []
+    created = [f"{folder}/*{name[-3:]}"] if step.tool == "Write" else []
+    return created + ([name] if step.tool in ("Edit", "Write") and name.endswith(DOCUMENTS) else [])
 
 
 @lru_cache(maxsize=256)

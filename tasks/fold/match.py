@@ -10,13 +10,14 @@ from .features import WIDTH, Bag, bag, sketch, unit
 from .fitted import Signs, Weights
 from .turns import Rows, Turns
 
-WIDTHS = {"ask": WIDTH, "text": 1024, "commands": 384, "actions": 256, "skill": 32}
+WIDTHS = {"ask": WIDTH, "text": 1024, "actions": 256, "outputs": 128, "skill": 32}
 SCALARS = ("start", "size", "skilled")
 VIEWS = dict(zip(WIDTHS, map(slice, np.cumsum([0, *WIDTHS.values()]), np.cumsum([*WIDTHS.values()])), strict=False))
 COLUMNS = {name: sum(WIDTHS.values()) + index for index, name in enumerate(SCALARS)}
 KINDS = slice(sum(WIDTHS.values()) + len(SCALARS), None)
-KNOWN_KIND = 1.2  # chores of a known kind all look alike, so two of them have to be that much closer
-SAME = -2.2  # the mean log-odds at which two sets of runs are one procedure
+KNOWN_KIND = 1.1  # chores of a known kind all look alike, so two of them have to be that much closer
+SAME = -2.35  # the mean log-odds at which two sets of runs are one procedure
+ACROSS, SHARED_WORDS = 0.5, 0.35
 SAME_WHOLE = 0.29  # the same for whole tasks, as a cosine
 
 
@@ -26,9 +27,9 @@ def profiles(turns: Turns, runs: Sequence[Rows]) -> Vectors:
     start = turns.start[heads]
     columns = [
         turns.asks[heads],
-        sketch([turns.bags["text"][head] for head in heads], WIDTHS["text"]),
-        sketch([turns.bags["commands"][head] for head in heads], WIDTHS["commands"]),
+        sketch([turns.bags["text"][head] for head in heads], WIDTHS["text"], turns.session[heads]),
         sketch([np.unique(_joined(turns, "actions", run)) for run in runs], WIDTHS["actions"]),
+        sketch([np.unique(_joined(turns, "outputs", run)) for run in runs], WIDTHS["outputs"]),
         sketch([bag(filter(None, [turns.skills[head]])) for head in heads], WIDTHS["skill"]),
         np.log(start / (1 - start)).clip(-3, 3),
         np.log1p([turns.signs["steps"][run].sum() for run in runs]),
@@ -85,6 +86,20 @@ def pair_signs(rows: Vectors, sessions: NDArray[np.integer]) -> Signs:
 def affinity(rows: Vectors, sessions: NDArray[np.integer], weights: Weights) -> Vectors:
     signs = pair_signs(rows, sessions)
     return weights.logit("pair", signs) - KNOWN_KIND / 4 * signs["known"]
+
+
+def centres_alike(rows: Vectors, view: str) -> Vectors:
+    """For mean profiles: the cosine of what each set's runs have in common."""
+    centres = unit(rows[:, VIEWS[view]])
+    return centres @ centres.T
+
+
+def set_affinity(rows: Vectors, sizes: Sequence[int], weights: Weights) -> Vectors:
+    """For mean profiles from different stretches. Two sets of some size must also have their words in common."""
+    alike = affinity(rows, np.arange(len(rows)), weights) - ACROSS
+    several, kinds = np.array(sizes) > 1, rows[:, KINDS]
+    apart = np.outer(several, several) & (centres_alike(rows, "text") + kinds @ kinds.T / 4 < SHARED_WORDS)
+    return np.where(apart, np.minimum(alike, SAME - 1), alike)
 
 
 def gather(alike: Vectors, floor: float, sizes: Sequence[int] | None = None) -> list[list[int]]:

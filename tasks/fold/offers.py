@@ -10,7 +10,7 @@ from .match import VIEWS, follow_ups_alike
 from .results import Group
 from .runs import TALLIED, Cluster
 
-OFFER = 0.4  # the chance that a cluster needs of being a real procedure
+OFFER = 0.47  # the chance that a cluster needs of being a real procedure
 LONE_START = 0.6  # and that a single run needs of starting one, to be listed at all
 ALIKE_FOLLOW_UPS, WHOLE_START = 0.15, 0.2
 NEARLY_ALL, MOST = 0.75, 0.6
@@ -25,6 +25,8 @@ def cluster_signs(clusters: Sequence[Cluster]) -> Signs:
     return signs | {
         "start": 4 * signs["start"],
         "attach": 4 * signs["attach"],
+        "reads first": 2 * signs["reads first"],
+        "length": 2 * signs["length"],
         "runs": np.log(count.clip(max=12)),
         "sessions": 2 * np.array([len(set(each.sessions)) for each in clusters]).clip(max=6) / count.clip(max=6),
         "hours": np.log1p([min(max(each.at) - min(each.at), 3 * 86400) / 3600 for each in clusters]) / 2,
@@ -44,6 +46,10 @@ def groups(requests: Sequence[Cluster], tasks: Sequence[Cluster], weights: Weigh
         group = _group(each, chance > OFFER or len(each.runs) == 1, chance)
         outside = [run for run in group.runs if inside.isdisjoint(run.turns)]
         if 2 * sum(run.turns[0] in opened for run in group.runs) >= len(group.runs):
+            owners = {id(opened[run.turns[0]]): opened[run.turns[0]] for run in group.runs if run.turns[0] in opened}
+            if len(owners) == 1:
+                [*owners.values()][0].runs += outside
+                continue
             group.runs = outside
         elif len(outside) <= (1 - NEARLY_ALL) * len(group.runs):
             group.offer = False

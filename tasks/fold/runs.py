@@ -1,5 +1,6 @@
 """Finds the runs among a table of turns, at two scales: one request with its follow-ups, and a whole task."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -9,16 +10,22 @@ from numpy.typing import NDArray
 
 from .embed import Vectors
 from .fitted import Weights
-from .match import KINDS, SAME, SAME_WHOLE, affinity, gather, profiles, whole_affinity, whole_profiles
+from .match import KINDS, SAME, SAME_WHOLE, affinity, centres_alike, gather, profiles, whole_affinity, whole_profiles
 from .results import Span
 from .turns import Rows, Turns
 
-LEAST_START, KNOWN_START = 0.12, 0.25  # the chance that a first turn needs, and how much more if it is of a known kind
-MOST_ATTACH = 0.65
-GOES_ON = 0.55  # the chance that a run needs of reaching a turn
-STRAY = 1.5  # log-odds below a set's typical member
+# The chance that a run's first turn needs of starting a procedure, and may have of being a follow-up. The second
+# figure is for a chore of a known kind, which is easier to recognise and so is held to more.
+LEAST_START, MOST_ATTACH = (0.28, 0.5), (0.7, 0.53)
+TWIN = -1.5  # a request this much like two others may be a run, however unlike a procedure it looks alone
+STRAY, GROW, APART = 2.5, -1.0, 2.5  # log-odds: below a set's typical member, to join a set, between its two halves
+DOUBLE = 0.55  # a cosine
+FIRST_FOLLOW_UP, LATER_FOLLOW_UPS = 0.55, 0.8  # the chance that a run needs of going on
 WHOLE_TURNS, WHOLE_STEPS = 8, 80  # a longer task is too much for one skill
-TALLIED = ("start", "attach", "corrects", "complains", "recurs", "writes", "known kind", "variety", "length", "first")
+TALLIED = (
+    *("start", "attach", "corrects", "complains", "recurs", "codes", "commits a repair"),
+    *("reads first", "shared words", "known kind", "length"),
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -35,15 +42,16 @@ class Cluster:
 
 def reach(turns: Turns, head: int, stops: Collection[int] = ()) -> Rows:
     """A request and the follow-ups that finish it."""
-    end, chance = head + 1, 1.0
-    while end < len(turns.ids) and end not in stops and (chance := chance * turns.attach[end]) > GOES_ON:
-        end += 1
+    end, needed = head + 1, FIRST_FOLLOW_UP
+    while end < len(turns.ids) and end not in stops and turns.attach[end] > needed:
+        end, needed = end + 1, LATER_FOLLOW_UPS if end == head + 1 else needed / turns.attach[end]
     return np.arange(head, end)
 
 
 def requests(turns: Turns) -> list[Rows]:
-    """Every request that may be a run. They can overlap."""
-    found = (reach(turns, int(head)) for head in np.flatnonzero(turns.start > 0.03))
+    """Every request that may be a run. They can overlap. After "yes", the request is in an earlier turn."""
+    possible = (turns.start > 0.02) & (turns.signs["confirms"] + turns.signs["carries a plan"] == 0)
+    found = (reach(turns, int(head)) for head in np.flatnonzero(possible))
     return [run for run in found if _is_real_work(turns, run)]
 
 
@@ -52,14 +60,18 @@ def request_clusters(turns: Turns, weights: Weights) -> list[Cluster]:
     if not found:
         return []
     heads, rows = np.array([run[0] for run in found]), profiles(turns, found)
-    likely = turns.start[heads] > LEAST_START + KNOWN_START * rows[:, KINDS].sum(1)
-    chosen = np.flatnonzero(likely & (turns.attach[heads] < MOST_ATTACH) & (turns.signs["carries a plan"][heads] == 0))
-    alike = affinity(rows, turns.session[heads], weights)[np.ix_(chosen, chosen)]
-    sets = [chosen[_without_strays(alike, members)] for members in gather(alike, SAME)]
-    stops = {int(head) for members in sets if len(members) > 2 for head in heads[members]}
+    alike = affinity(rows, turns.session[heads], weights).clip(max=4)
+    kinds, known = rows[:, KINDS], rows[:, KINDS].sum(1)
+    twinned = ((alike > TWIN).sum(1) - (alike.diagonal() > TWIN) >= 2) & (known < 0.5)
+    leading = turns.attach[heads] < np.interp(known, (0, 1), MOST_ATTACH)
+    seeds = np.flatnonzero(leading & (twinned | (turns.start[heads] > np.interp(known, (0, 1), LEAST_START))))
+    sets = [part for members in _gathered(alike, seeds, SAME) for part in _taken_apart(alike, members, kinds)]
+    sets = _without_doubles(_settled(alike, sets, turns.attach[heads] < 0.6), rows)
+    own = _without_sequels(turns, [heads[members] for members in sets])
+    stops = {int(head) for members in own if len(members) > 2 for head in members}
     return [
-        _cluster(turns, [reach(turns, int(head), stops) for head in heads[members]], rows[members], "request")
-        for members in sets
+        _cluster(turns, [reach(turns, int(head), stops) for head in each], rows[heads.searchsorted(each)], "request")
+        for each in own
     ]
 
 
@@ -98,12 +110,66 @@ def _is_real_work(turns: Turns, run: Rows) -> bool:
     return bool(turns.signs["work"][run].sum() >= 2 or turns.signs["result"][run].any())
 
 
-def _without_strays(alike: Vectors, members: list[int]) -> Rows:
-    if len(members) <= 3:
-        return np.array(members)
-    inside = alike[np.ix_(members, members)].clip(max=4)
-    fit = (inside.sum(1) - inside.diagonal()) / (len(members) - 1)
-    return np.array(members)[fit >= min(np.median(fit) - STRAY, 0)]
+def _gathered(alike: Vectors, members: Rows, floor: float) -> list[Rows]:
+    return [members[each] for each in gather(alike[np.ix_(members, members)], floor)]
+
+
+def _fits(alike: Vectors, members: Rows) -> Vectors:
+    """Each member's mean affinity with the others."""
+    inside = alike[np.ix_(members, members)]
+    return (inside.sum(1) - inside.diagonal()) / max(1, len(members) - 1)
+
+
+def _taken_apart(alike: Vectors, members: Rows, kinds: Vectors) -> list[Rows]:
+    """Two tight sets that only resemble each other are two procedures, unless they are the same kind of chore."""
+    parts = sorted(_gathered(alike, members, SAME + 1.5), key=len) if len(members) >= 6 else []
+    if len(parts) < 2 or len(parts[-2]) < 3:
+        return [members]
+    one, other = parts[-2:]
+    gap = min(_fits(alike, one).mean(), _fits(alike, other).mean()) - alike[np.ix_(one, other)].mean()
+    return parts if gap > APART and kinds[one].mean(0) @ kinds[other].mean(0) < 0.3 else [members]
+
+
+def _settled(alike: Vectors, sets: list[Rows], may_join: NDArray[np.bool_]) -> list[Rows]:
+    """The sets of three or more lose their strays, and gain the requests that fit them but did not seed one."""
+    large, small = [], [members for members in sets if len(members) < 3]
+    for members in (members for members in sets if len(members) >= 3):
+        fits = _fits(alike, members)
+        large.append(members[fits >= min(np.median(fits) - STRAY, GROW / 2)] if len(members) > 3 else members)
+    if not large:
+        return small
+    fits = np.array([alike[:, members].mean(1) for members in large])
+    joins = may_join & (fits.max(0) > GROW)
+    joins[np.concatenate(large)] = False
+    grown = [np.union1d(each, np.flatnonzero(joins & (fits.argmax(0) == place))) for place, each in enumerate(large)]
+    return grown + [left for members in small if len(left := members[~joins[members]])]
+
+
+def _without_doubles(sets: list[Rows], rows: Vectors) -> list[Rows]:
+    """One procedure can be asked for in two ways. Sets whose runs did the same and told of it alike are one."""
+    large = [members for members in sets if len(members) > 2]
+    if len(large) < 2:
+        return sets
+    means = np.array([rows[members].mean(0) for members in large])
+    doubles = gather(np.minimum(centres_alike(means, "text"), centres_alike(means, "actions")), DOUBLE)
+    joined = [np.sort(np.concatenate([large[place] for place in places])) for places in doubles]
+    return joined + [members for members in sets if len(members) <= 2]
+
+
+def _without_sequels(turns: Turns, sets: list[Rows]) -> list[Rows]:
+    """A request that nearly always comes straight after one procedure is its next step: it becomes a follow-up."""
+    large = [heads for heads in sets if len(heads) > 2]
+    stops = {int(head) for heads in large for head in heads}
+    after = {reach(turns, int(head), stops)[-1] + 1: heads[0] for heads in large for head in heads}
+    kept = []
+    for heads in sets:
+        before = Counter(after[head] for head in heads if after.get(head, heads[0]) != heads[0] and not turns.cut[head])
+        usual = len(heads) > 2 and max(before.values(), default=0) >= 0.6 * len(heads)
+        if usual and turns.kinds[heads].sum(1).mean() < 0.6 and turns.attach[heads].mean() > 0.2:
+            turns.attach[heads] = 0.95 * ~turns.cut[heads]
+        else:
+            kept.append(heads)
+    return kept
 
 
 def _cluster(turns: Turns, runs: Sequence[Rows], rows: Vectors, scale: Literal["task", "request"]) -> Cluster:

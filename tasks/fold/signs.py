@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import log1p
 
 from ...models.records import Exchange
-from .features import MAX_INPUT, MAX_REPLY, asked, files, words, work, work_of
+from .features import DOCUMENTS, MAX_INPUT, MAX_REPLY, asked, files, words, work, work_of
 from .prompts import carries_plan, is_confirmation, is_correction
 
 RECENT = 4  # turns that count as what was just being worked on
@@ -72,6 +72,7 @@ def _doing(turn: Exchange) -> Facts:
         "no work": not done,
         "variety": log1p(len(set(done))) / 2,
         "writes": log1p(len(written)) / 2,
+        "codes": log1p(sum(not name.endswith(DOCUMENTS) for name in written)) / 2,
         "edits first": first in ("Edit", "Write"),
         "reads first": first in ("Read", "Grep", "Glob", "Task", "Agent"),
         "ships": any(action.startswith(SHIPPING) for action in done),

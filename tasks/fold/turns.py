@@ -12,9 +12,9 @@ from .features import Bag, Features, tf_idf, unit
 from .fitted import ROLES, Signs, Weights
 from .signs import Facts, skill_used
 
-KEPT_BAGS = ("actions", "commands", "text", "topic")
+KEPT_BAGS = ("actions", "outputs", "text", "topic")
 BEFORE, AFTER = 5, 3  # turns compared across a possible cut
-CUT, UNSURE = 0.33, (0.15, 0.6)
+CUT, UNSURE = 0.42, (0.15, 0.7)
 
 Rows = NDArray[np.intp]
 
@@ -84,14 +84,20 @@ class Turns:
         signs |= {f"after: {name}": np.roll(values * ~self.opens, -1) for name, values in own.items()}
         asks = self.asks @ self.asks.T
         elsewhere = asks * (self.session[:, None] != self.session)
+        peers = np.maximum(elsewhere - 0.25, 0) ** 2  # how much each similar prompt in another session counts
+        peers *= 3 / (peers.sum(1, keepdims=True) + 0.05)
         shared, across = self._cohesion(self._shared_words())
         near, topic_across = self._cohesion(
             [np.einsum("nd,nd->n", self.topics, np.roll(self.topics, lag, 0)) for lag in range(BEFORE + AFTER)]
         )
+        unfinished = np.maximum(signs["before: no reply"], signs["before: no work"])
         return signs | {
             "recurs": 3 * np.sort(elsewhere, axis=1)[:, -2:].mean(1),
             "opens other sessions": 3 * (elsewhere * self.opens).max(1),
-            "same prompt": 3 * np.einsum("nd,nd->n", self.asks, self.previous(self.asks)),
+            "peers open sessions": peers @ self.opens,
+            "peers come later": peers @ ~self.opens,
+            "reads after writing": signs["reads first"] * (signs["before: writes"] > 0),
+            "retry": 3 * np.einsum("nd,nd->n", self.asks, self.previous(self.asks)) * unfinished,
             "same kind": 3 * (self.kinds * self.previous(self.kinds)).sum(1),
             "shared words": 5 * np.sqrt(shared),
             "shared words across": 5 * np.sqrt(across),

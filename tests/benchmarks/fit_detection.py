@@ -67,41 +67,42 @@ MODELS = {
     "cut": (
         "lands, before: lands, before: cleans up, before: ships, before: known kind, like one that opens, other files,"
         " opens other sessions, switches, moves on, requests, cites, command, reads first, length, position, pause,"
-        " branches, after: branches, new files, names a new file, new words, new subject, variety",
+        " branches, after: branches, new files, names a new file, new words, new subject, variety,"
+        " peers open sessions, reads after writing",
         "shared words, shared words across, shared topic, shared topic across, pace, last, recurs, edits first, ships,"
         " long, names an old file, old files, refers back, corrects, confirms, agrees, picks, complains, wraps up,"
         " carries a plan, first to write, before: skill, before: like one that opens, before: no work, before: plans,"
-        " before: reply asks, after: like one that starts",
-        (0.3, 0.15),
+        " before: reply asks, after: like one that starts, peers come later",
+        (0.6, 0.1),
     ),
     "start": (
         "like one that starts, like one that inside, known kind, recurs, opens other sessions, variety, skill, first,"
         " moves on, switches, ships, wraps up, other files, names an old file, before: ships, before: lands,"
         " before: writes, before: variety, after: like one that follows",
-        "confirms, corrects, asks, carries a plan, commits a repair, same kind, same prompt, shared words,"
+        "confirms, corrects, asks, carries a plan, commits a repair, same kind, retry, shared words,"
         " shared topic, first to write, no steps, no work, edits first, pace, like one that follows, before: confirms,"
         " before: agrees, before: no reply, before: no work",
-        (0.2, 0.08),
+        (0.35, 0.04),
     ),
     "attach": (
-        "like one that follows, commits a repair, carries a plan, confirms, agrees, corrects, picks, second, same prompt,"
+        "like one that follows, commits a repair, carries a plan, confirms, agrees, corrects, picks, second, retry,"
         " same kind, shared words, shared words across, shared topic, edits first, first to write, no steps,"
         " before: agrees, before: confirms, before: no work, before: reply asks, before: plans, before: no reply,"
         " before: like one that opens",
         "like one that starts, known kind, wraps up, recurs, opens other sessions, names a new file, new subject,"
         " other files, moves on, switches, requests, command, pause, before: ships, before: variety, before: lands,"
         " before: writes, before: long",
-        (0.2, 0.06),
+        (0.4, 0.04),
     ),
     "pair": (
-        "ask, text, commands, actions, kind, weaker start, stronger start",
+        "ask, text, actions, outputs, kind, weaker start, stronger start",
         "known, other kind, other skill, other size, same session, rank",
-        (0.2, 0.02),
+        (0.4, 0.003),
     ),
     "offer": (
-        "start, runs, sessions, hours, recurs, known kind, same ask, same text, same actions, same commands",
-        "attach, corrects, complains, writes, length",
-        (0.3, 0.15),
+        "start, runs, sessions, hours, recurs, known kind, same ask, same text, same actions, same outputs",
+        "attach, corrects, complains, codes, length, commits a repair, reads first, shared words",
+        (0.7, 0.1),
     ),
 }
 WRITTEN_WEIGHT = 0.5
