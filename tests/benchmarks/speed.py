@@ -5,6 +5,7 @@
 Run it on a quiet machine that has the embedding model in its Hugging Face cache. Everything runs in scratch homes.
 A time is the median of interleaved runs on the wall clock, unless its row says "once". Both sides of a ratio are
 from this run. "1×" is the field corpus, and "10×" ten varied copies, both with 4,000 bytes in each tool result.
+The 1,000 candidates come from importing the generated history of speed_procedures.py. `idle` needs Chromium.
 
 `--work` keeps histories and imported data. `import` and `scale` always import again, and other rows use what is
 kept, so start with an empty folder after a change to detection or the schema. `scale` is by far the longest row:

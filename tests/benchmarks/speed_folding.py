@@ -128,6 +128,7 @@ def scale(bench):
         if not bench.imports[layout, 1]:
             bench.import_afresh(layout, 1)
         seconds, peak = bench.import_afresh(layout, bench.copies)
+        bench.import_afresh(layout, 1)  # before and after, in case the machine's speed drifts
         where = f"at {bench.copies}×, {LAYOUTS[layout]}"
         small = statistics.median(bench.imports[layout, 1])
         yield within(f"Import {where}, once", seconds, small, "at 1×", 1.2 * bench.copies)
@@ -185,9 +186,12 @@ def thousand(bench):
     kept = Home(bench.kept(f"thrice-{bench.candidates}", partial(_grow, bench)))
     theirs = bench.peer and bench.kept(f"peer-{bench.candidates}", partial(_fill_peer, bench, kept))
     with bench.using(kept) as home, bench.scratch() as folder, peer_at(bench.peer, folder, theirs) as peer:
-        size = f"{home.query('SELECT count(*) FROM candidate'):,} candidates"
-        size += f" (skill-plus-plus: {peer.count():,})" if peer else ""
-        yield from _lists(home, peer, size)
+
+        def size():
+            ours = f"{home.query('SELECT count(*) FROM candidate'):,} candidates"
+            return f"{ours} (skill-plus-plus: {peer.count():,})" if peer else ours
+
+        yield from _lists(home, peer, size())
         pairs, first = [], None
         with worker(home) as process:
             for session in bench.typical(3 * FOLDS):
@@ -199,7 +203,7 @@ def thousand(bench):
                     break
             memory = psutil.Process(process.pid).memory_info().rss / 1e6
         ours, peers = zip(*pairs[1:], strict=True)  # the first fills each side's caches
-        job = f"Fold one more session into {size}, worker running"
+        job = f"Fold one more session into {size()}, worker running"
         yield faster(job, statistics.median(ours), peer and statistics.median(peers), 5)
         yield faster("The first fold of a new worker, once", first, peer and statistics.median(peers))
         yield Row("That worker's memory", f"{memory:.0f} MB")
