@@ -59,7 +59,9 @@ def fold(project: Project, progress: Progress, force: bool = False, afresh: bool
     detector, label = memory.detector, f"Finding repeats in {project.name}"
     if not project.folded and len(unseen) > 2 * FIRST_LOOK and not Project.select().where(Project.folded > 0).exists():
         first, unseen = unseen[:FIRST_LOOK], unseen[FIRST_LOOK:]
-        save(project, detector.update(_loaded(first, label, progress, force)), detector.similarity)
+        detection = detector.update(_loaded(first, label, progress, force))
+        with db.atomic():
+            save(project, detection, detector.similarity)
     removed = memory.versions.keys() - versions.keys()
     detection = detector.update(_loaded(unseen, label, progress, force), removed, memory.verdicts)
     if (verdicts := memory.verdicts | judge.verdicts(detection.unsure, force, progress)) != memory.verdicts:

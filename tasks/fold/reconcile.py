@@ -66,12 +66,12 @@ def _place_decided(
     groups: list[Group], anchors: list[Anchor], at: Mapping[str, float], similarity: Similarity
 ) -> tuple[list[Placement], list[Placement]]:
     """The decided candidates, and what is left of the groups that none of them takes."""
-    spans_at = defaultdict(list)
-    for number, group in enumerate(groups if anchors else ()):
-        for span in group.runs:
-            for turn in span.turns:
-                spans_at[turn].append((number, span))
     pinned = {turn for anchor in anchors for turn in anchor.span.turns}
+    spans_at = defaultdict(list)
+    for number, group in enumerate(groups if pinned else ()):
+        for span in group.runs:
+            for turn in pinned.intersection(span.turns):
+                spans_at[turn].append((number, span))
     decided = {anchor.candidate: Placement(anchor.candidate) for anchor in anchors}
     inside: dict[int, dict[str, list[Turns]]] = defaultdict(lambda: defaultdict(list))
     taken: set[Span] = set()
@@ -85,8 +85,8 @@ def _place_decided(
     held = {key: {turn for run in each.runs for turn in run.turns} for key, each in decided.items()}
     rest = []
     for number, group in enumerate(groups):
-        free = [span for span in group.runs if span not in taken]
         pins = inside.get(number, {})
+        free = [span for span in group.runs if span not in taken] if pins else group.runs
         owners = [key for key in pins if _claims(len(pins[key]), sizes[key][0], group, sizes[key][1], at)]
         for key in owners:
             decided[key].groups.append(group)
@@ -123,7 +123,7 @@ def reconcile(
                 before[turn].append((key, span))
     shared: Counter[tuple[str, int]] = Counter()
     for number, placement in enumerate(placements):
-        for span in placement.runs:
+        for span in (run for run in placement.runs if not before.keys().isdisjoint(run.turns)):
             for key, old in dict.fromkeys(found for turn in span.turns for found in before.get(turn, ())):
                 shared[key, number] += round(1000 * _overlap(span.turns, old.turns))
     heirs: dict[str, Placement] = {}

@@ -12,7 +12,8 @@ def shape(connection):
     parts = (
         'SELECT name, type, "notnull", pk FROM pragma_table_info(?)',
         'SELECT "from", "table", "to", on_delete FROM pragma_foreign_key_list(?)',
-        'SELECT i."unique", group_concat(c.name) FROM pragma_index_list(?) i, pragma_index_info(i.name) c GROUP BY i.name',
+        """SELECT i."unique", group_concat(c.name)
+        FROM pragma_index_list(?) i, pragma_index_info(i.name) c GROUP BY i.name""",
     )
     return {
         name: [sorted(connection.execute(part, (name,))) for part in parts]
