@@ -27,7 +27,7 @@ from .turns import Digest, Turns, digest
 
 __all__ = ["Detector", "texts"]
 
-STRETCH = 400  # turns
+STRETCH = 600  # turns
 CARRIED = 150  # clusters of each scale that a half brings to a merge; lesser ones stay as they are
 
 Ids = tuple[str, ...]
@@ -86,8 +86,8 @@ class Detector:
         spans = [[self._places[turn] for turn in span if turn in self._places] for span in (a, b)]
         if not all(spans):
             return 0.0
-        sums = [np.sum([part.meanings[row] for part, row in span], (0, 1), np.float32) for span in spans]
-        return float(unit(sums[0]) @ unit(sums[1]))
+        one, other = (np.vstack([part.meanings[row] for part, row in span], dtype=np.float32) for span in spans)
+        return float(unit(one.sum(0)) @ unit(other.sum(0)))
 
     def _digests(self, session: Transcript, embedded: Mapping[str, Vectors]) -> list[Digest]:
         parts = (session.turns[start : start + STRETCH] for start in range(0, len(session.turns), STRETCH))
@@ -137,7 +137,7 @@ class Detector:
 def _merged(
     early: list[Cluster], late: list[Cluster], alike: Callable[[Vectors, list[int]], Vectors], floor: float
 ) -> list[Cluster]:
-    ranked = [sorted(half, key=lambda each: (len(each.runs), each.tallies[0]), reverse=True) for half in (early, late)]
+    ranked = [sorted(half, key=lambda each: (len(each.runs), each.start), reverse=True) for half in (early, late)]
     carried = [each for half in ranked for each in half[:CARRIED]]
     if not carried:
         return []
@@ -157,14 +157,13 @@ def _linked(whole: Stretch, found: list[Group], after: Mapping[str, str]) -> Det
             turns += rest[following[turns[-1]]]
         return turns
 
+    carried: set[str] = set()
     for group in found:
-        group.runs = [
-            replace(run, turns=extended(run.turns, starting if run.scale == "task" else whole.openings))
-            if run.turns[-1] in following
-            else run
-            for run in group.runs
-        ]
-    carried = {turn for group in found for run in group.runs for turn in run.turns[1:] if turn in after}
+        for place, run in enumerate(group.runs):
+            if run.turns[-1] in following:
+                turns = extended(run.turns, starting if run.scale == "task" else whole.openings)
+                group.runs[place] = replace(run, turns=turns)
+                carried.update(turns[len(run.turns) :])
     for group in found:
         group.runs = [run for run in group.runs if run.turns[0] not in carried]
     tasks = [extended(task, starting) for task in whole.tasks if task[0] not in after]

@@ -13,6 +13,7 @@ from ...models.settings import settings
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 FILES = ("onnx/model.onnx", "tokenizer.json")  # fp32: the int8 model's vectors change with the batch they are in
+WIDTH = 384
 MAX_TOKENS = 128
 BATCH_TOKENS = 1024
 
@@ -74,6 +75,11 @@ class Embedder:
             editable = Tokenizer.from_file(str(tokenizer))
         except Exception as error:
             raise ModelUnavailableError(f"The model in {tokenizer.parent} is damaged: delete it. ({error})") from error
+        if (width := self._session.get_outputs()[0].shape[-1]) != WIDTH and isinstance(width, int):
+            raise ModelUnavailableError(
+                f"The model in {tokenizer.parent} gives vectors of {width} numbers, and detection needs {WIDTH}. "
+                f"Set `embedding_model` to a copy of {REPOSITORY}, or unset it."
+            )
         editable.truncation, editable.padding = Truncation(max_length=MAX_TOKENS), None
         self._tokenizer = editable.compile()
 

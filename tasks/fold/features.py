@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from ...models.records import Exchange, Step, Transcript
 from .actions import FILE_VERBS, is_substantive, step_actions
-from .embed import Vectors
+from .embed import WIDTH, Vectors
 from .prompts import MAX_PROMPT, own_words
 
-WIDTH = 384
 MAX_TEXT, MAX_INPUT, MAX_REPLY = 220, 200, 300  # characters looked at
 MASKS = (
     (re.compile(r"https?://[!-~]*?/(issues?|pull|actions|commit|releases)\b[!-~]*"), r"\1 link"),
@@ -45,7 +44,7 @@ def texts(session: Transcript) -> list[str]:
 
 
 def turn_features(turn: Exchange, embedded: Mapping[str, Vectors]) -> Features:
-    steps = [step for step in turn.steps[:60] if actions_of(step)]
+    steps = [step for step in own_steps(turn)[:60] if actions_of(step)]
     notes = [words(f"{step.note[:80]} {step.target[:100]} {step.tool}") for step in steps[:25]]
     opening = [word for note in notes[:8] for word in note]
     prompt, reply = words(asked(turn)[:300]), words(turn.reply[:MAX_REPLY])
@@ -66,13 +65,18 @@ def unit(vectors: Vectors) -> Vectors:
     return vectors / np.maximum(np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None], np.float32(1e-6))
 
 
+def own_steps(turn: Exchange) -> list[Step]:
+    """Without those of subagents, whose reading would bury how the turn itself went."""
+    return [step for step in turn.steps if not step.subagent]
+
+
 def actions_of(step: Step) -> tuple[str, ...]:
     return _actions(step.tool, step.target[:MAX_INPUT])[0]
 
 
 def work_of(step: Step) -> tuple[str, ...]:
     """The step's substantive actions."""
-    return _actions(step.tool, step.target[:MAX_INPUT])[1]
+    return () if step.rejected else _actions(step.tool, step.target[:MAX_INPUT])[1]
 
 
 def work(turn: Exchange) -> list[str]:
@@ -85,7 +89,8 @@ def asked(turn: Exchange) -> str:
 
 def files(turn: Exchange, written: bool = False) -> set[str]:
     """The names of the files that a turn touched."""
-    steps = [step for step in turn.steps if step.tool in FILE_VERBS and not (written and step.tool == "Read")]
+    steps = [step for step in turn.steps if step.tool in FILE_VERBS]
+    steps = [step for step in steps if step.tool != "Read" or not (written or step.subagent)]
     return {step.target.replace("\\", "/").rpartition("/")[2].lower() for step in steps}
 
 
@@ -95,7 +100,7 @@ def words(text: str) -> list[str]:
 
 
 def bag(tokens: Iterable[str]) -> Bag:
-    return np.fromiter(map(crc32, map(str.encode, tokens)), np.uint32)
+    return np.fromiter((crc32(token.encode(errors="replace")) for token in tokens), np.uint32)
 
 
 def tf_idf(bags: Sequence[Bag]) -> tuple[NDArray[np.int64], Vectors]:
@@ -125,13 +130,13 @@ def sketch(bags: Sequence[Bag], width: int, sessions: NDArray[np.integer] | None
 
 @lru_cache(maxsize=4096)
 def _actions(tool: str, target: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    actions = step_actions(Step(tool, target.encode(errors="replace").decode()))
+    actions = step_actions(Step(tool, target))
     return actions, tuple(filter(is_substantive, actions))
 
 
 def _outputs(step: Step) -> list[str]:
     """Where a step put its result: the folder and type of a new file, and the name of a document or a setting."""
-    *_, folder, name = ["", *step.target.encode(errors="replace").decode().replace("\\", "/").lower().split("/")]
+    *_, folder, name = ["", *step.target.replace("\\", "/").lower().split("/")]
     if folder == "plans":  # where plan mode keeps its file, whatever the task
         return []
     created = [f"{folder}/*{name[-3:]}"] if step.tool == "Write" else []
@@ -144,7 +149,7 @@ def _asked(prompt: str) -> str:
 
 
 def _prose(turn: Exchange) -> tuple[str, str, str]:
-    notes = (step.note[:80] or action for step in turn.steps[:20] for action in actions_of(step)[:1])
+    notes = (step.note[:80] or action for step in own_steps(turn)[:20] for action in actions_of(step)[:1])
     return _masked(asked(turn)), _masked(turn.reply[:MAX_REPLY]), _masked("; ".join(dict.fromkeys(notes)))
 
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from ...models.errors import ThriceError
 from ...models.settings import settings
-from .embed import Vectors
-from .features import WIDTH, Features
+from .embed import WIDTH, Vectors
+from .features import Features
 
 BUILT_IN = Path(__file__).parent / "weights"
 ROLES = ("opens", "starts", "inside", "follows")  # the reader's first columns; kinds of request come after them
@@ -44,7 +44,7 @@ class Weights:
         return np.asarray(sum(terms, np.float32(weights["bias"])), np.float32)
 
     def chance(self, model: str, signs: Signs) -> Vectors:
-        return 1 / (1 + np.exp(-np.clip(self.logit(model, signs), -12, 12)))
+        return (1 / (1 + np.exp(-self.logit(model, signs).clip(-12, 12)))).astype(np.float32)
 
 
 def reader_input(features: Features) -> tuple[NDArray[np.int64], Vectors]:
@@ -63,7 +63,8 @@ def load_weights() -> Weights:
     try:
         described = json.loads((folder / "models.json").read_bytes())
         with np.load(folder / "reader.npz") as arrays:
-            return Weights(arrays["reader"].astype(np.float32), described["traits"], described["models"])
+            reader = arrays["reader"].astype(np.float32).reshape(READER_INPUTS, len(described["reader"]))
+        return Weights(reader, described["traits"], described["models"])
     except (OSError, ValueError, KeyError, BadZipFile) as error:
         raise ThriceError(
             f"The detection weights in {folder} cannot be read ({error}). Unset `weights`, or fit them again."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ...models.records import Transcript
 from .features import asked, files
-from .prompts import carries_plan, is_confirmation, resumes
+from .prompts import carries_plan, is_confirmation, is_correction, resumes
 
 PLAN_WAIT, CHAT_WAIT = 6 * 3600, 3600  # seconds from the earlier session's last prompt
 
@@ -30,6 +30,7 @@ class Ends:
 
 def ends(session: Transcript) -> Ends:
     first, last = session.turns[0], session.turns[-1]
+    sequel = session.cleared or bool(session.follows)
     return Ends(
         first.id,
         last.id,
@@ -38,7 +39,7 @@ def ends(session: Transcript) -> Ends:
         session.follows,
         session.cleared,
         carries_plan(first.prompt),
-        is_confirmation(first.prompt) or resumes(asked(first)),
+        is_confirmation(first.prompt) or resumes(asked(first)) or (sequel and is_correction(first.prompt)),
         any(step.tool == "ExitPlanMode" for step in last.steps[-2:]),
         frozenset(files(first, written=True)),
         frozenset().union(*(files(turn, written=True) for turn in session.turns[-2:])),
@@ -51,7 +52,7 @@ def links(sessions: Collection[Ends]) -> dict[str, str]:
     times, by_last = [each.ended for each in by_end], {each.last: each for each in by_end}
     found: dict[str, str] = {}
     for later in sorted(sessions, key=lambda each: (each.began, each.first)):
-        if not (later.follows or later.takes_plan or later.goes_on or later.cleared):
+        if not (later.follows or later.takes_plan or later.goes_on):
             continue
         place = bisect_right(times, later.began)
         recent = [by_last.get(later.follows)] if later.follows else reversed(by_end[max(0, place - 4) : place])
@@ -64,9 +65,9 @@ def _joins(earlier: Ends, later: Ends) -> bool:
     wait = later.began - earlier.ended
     if earlier.began >= later.began:
         return False
-    same_files = 2 * len(earlier.last_files & later.first_files) > len(later.first_files)
     if later.follows:
-        return later.takes_plan or later.goes_on or same_files
+        same_files = 2 * len(earlier.last_files & later.first_files) > len(later.first_files)
+        return later.takes_plan or later.goes_on or (same_files and wait < CHAT_WAIT)
     if later.takes_plan:
-        return earlier.leaves_plan and wait < PLAN_WAIT
-    return wait < CHAT_WAIT and (later.goes_on or (same_files and wait < CHAT_WAIT / 4))
+        return (earlier.leaves_plan and wait < PLAN_WAIT) or (later.cleared and wait < CHAT_WAIT)
+    return wait < CHAT_WAIT

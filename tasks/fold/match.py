@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .embed import Vectors
-from .features import WIDTH, Bag, bag, sketch, unit
+from .embed import WIDTH, Vectors
+from .features import Bag, bag, sketch, unit
 from .fitted import Signs, Weights
 from .turns import Rows, Turns
 
@@ -15,19 +15,20 @@ SCALARS = ("start", "size", "skilled")
 VIEWS = dict(zip(WIDTHS, map(slice, np.cumsum([0, *WIDTHS.values()]), np.cumsum([*WIDTHS.values()])), strict=False))
 COLUMNS = {name: sum(WIDTHS.values()) + index for index, name in enumerate(SCALARS)}
 KINDS = slice(sum(WIDTHS.values()) + len(SCALARS), None)
-KNOWN_KIND = 1.1  # chores of a known kind all look alike, so two of them have to be that much closer
-SAME = -2.35  # the mean log-odds at which two sets of runs are one procedure
-ACROSS, SHARED_WORDS = 0.5, 0.35
-SAME_WHOLE = 0.29  # the same for whole tasks, as a cosine
+KNOWN_KIND = 1.2  # chores of a known kind all look alike, so two of them have to be that much closer
+SAME = -2.4  # the mean log-odds at which two sets of runs are one procedure
+ACROSS = 1.2  # between stretches there are fewer rivals to rank below, which flatters a pair by about this much
+SHARED_WORDS = 0.45  # the cosine that two such sets need between their words
+SAME_WHOLE = 0.29  # the mean cosine at which two sets of whole tasks are one procedure
 
 
 def profiles(turns: Turns, runs: Sequence[Rows]) -> Vectors:
-    """A row for each request. The mean of several rows stands for them all: its dot products are the means of theirs."""
+    """A row for each request. The mean of several rows stands for them all: its dot products are their means."""
     heads = [run[0] for run in runs]
     start = turns.start[heads]
     columns = [
         turns.asks[heads],
-        sketch([turns.bags["text"][head] for head in heads], WIDTHS["text"], turns.session[heads]),
+        sketch([turns.bags["text"][head] for head in heads], WIDTHS["text"], turns.sitting[heads]),
         sketch([np.unique(_joined(turns, "actions", run)) for run in runs], WIDTHS["actions"]),
         sketch([np.unique(_joined(turns, "outputs", run)) for run in runs], WIDTHS["outputs"]),
         sketch([bag(filter(None, [turns.skills[head]])) for head in heads], WIDTHS["skill"]),
@@ -41,7 +42,7 @@ def profiles(turns: Turns, runs: Sequence[Rows]) -> Vectors:
 
 def whole_profiles(turns: Turns, tasks: Sequence[Rows]) -> Vectors:
     """A row for each task: its first prompt, all its words, and its follow-ups other than chores such as committing."""
-    own = 1 - turns.signs["wraps up"] / 2
+    own = (1 - turns.signs["wraps up"] / 2).astype(np.float32)
     rest = np.array([unit(own[task[1:]] @ turns.asks[task[1:]]) * own[task[1:]].max() for task in tasks])
     text = sketch([_joined(turns, "text", task) for task in tasks], WIDTHS["text"])
     return np.column_stack([turns.asks[[task[0] for task in tasks]], text, rest, (rest**2).sum(1)])
@@ -53,7 +54,7 @@ def _joined(turns: Turns, name: str, run: Rows) -> Bag:
 
 def whole_affinity(rows: Vectors) -> Vectors:
     ask, text = rows[:, VIEWS["ask"]], rows[:, VIEWS["text"]]
-    return 0.15 * ask @ ask.T + 0.85 * text @ text.T
+    return (0.15 * ask @ ask.T + 0.85 * text @ text.T).astype(np.float32)
 
 
 def follow_ups_alike(profile: Vectors, count: int) -> float:
@@ -85,7 +86,7 @@ def pair_signs(rows: Vectors, sessions: NDArray[np.integer]) -> Signs:
 
 def affinity(rows: Vectors, sessions: NDArray[np.integer], weights: Weights) -> Vectors:
     signs = pair_signs(rows, sessions)
-    return weights.logit("pair", signs) - KNOWN_KIND / 4 * signs["known"]
+    return (weights.logit("pair", signs) - KNOWN_KIND / 4 * signs["known"]).astype(np.float32)
 
 
 def centres_alike(rows: Vectors, view: str) -> Vectors:

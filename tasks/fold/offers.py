@@ -1,18 +1,20 @@
 """Chooses between the two scales, and says which clusters are worth a person's time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from .features import unit
 from .fitted import Signs, Weights
 from .match import VIEWS, follow_ups_alike
-from .results import Group
+from .results import Group, Span
 from .runs import TALLIED, Cluster
 
-OFFER = 0.47  # the chance that a cluster needs of being a real procedure
+OFFER = 0.45  # the chance that a cluster needs of being a real procedure
 LONE_START = 0.6  # and that a single run needs of starting one, to be listed at all
-ALIKE_FOLLOW_UPS, WHOLE_START = 0.15, 0.2
+ALIKE_FOLLOW_UPS, WHOLE_START = 0.15, 0.2  # what whole tasks need: a cosine, and a chance of starting a procedure
 NEARLY_ALL, MOST = 0.75, 0.6
 
 
@@ -34,28 +36,43 @@ def cluster_signs(clusters: Sequence[Cluster]) -> Signs:
 
 
 def groups(requests: Sequence[Cluster], tasks: Sequence[Cluster], weights: Weights) -> list[Group]:
-    requests = [each for each in requests if len(each.runs) > 1 or _start(each) > LONE_START]
-    wholes = _wholes(requests, tasks)
-    found = [_group(each, True, max(0.5, _start(each))) for each in wholes]
-    opened = {run.turns[0]: group for group in found for run in group.runs}
-    inside = {turn for group in found for run in group.runs for turn in run.turns}
+    """Whole tasks, then requests. Runs of one scale never overlap: the larger cluster keeps its turns."""
+    requests = [each for each in requests if len(each.runs) > 1 or each.start > LONE_START]
+    requests.sort(key=lambda each: -len(each.runs))
+    wholes = [_group(each, True, max(0.5, each.start)) for each in _wholes(requests, tasks)]
+    opened = {run.turns[0]: place for place, group in enumerate(wholes) for run in group.runs}
+    inside = {turn for group in wholes for run in group.runs for turn in run.turns}
     several = [each for each in requests if len(each.runs) > 1]
     chances = dict(zip(several, weights.chance("offer", cluster_signs(several)) if several else (), strict=True))
+    found, taken = [], set()
     for each in requests:
-        chance = float(chances.get(each, _start(each) / 2))
+        chance = float(chances.get(each, each.start / 2))
         group = _group(each, chance > OFFER or len(each.runs) == 1, chance)
+        if not (group.offer or len(group.runs) > 2):
+            continue
+        group.runs = _claimed(group.runs, taken)
         outside = [run for run in group.runs if inside.isdisjoint(run.turns)]
-        if 2 * sum(run.turns[0] in opened for run in group.runs) >= len(group.runs):
-            owners = {id(opened[run.turns[0]]): opened[run.turns[0]] for run in group.runs if run.turns[0] in opened}
-            if len(owners) == 1:
-                [*owners.values()][0].runs += outside
-                continue
+        owners = [opened[run.turns[0]] for run in group.runs if run.turns[0] in opened]
+        if 2 * len(owners) >= len(group.runs):  # the same procedure as a whole task, seen by its first request
             group.runs = outside
-        elif len(outside) <= (1 - NEARLY_ALL) * len(group.runs):
+            if len(set(owners)) == 1:
+                wholes[owners[0]].runs += outside
+                continue
+        elif len(outside) <= (1 - NEARLY_ALL) * len(group.runs):  # a step of whole tasks
             group.offer = False
         if group.runs and (group.offer or len(group.runs) > 2):
             found.append(group)
-    return found
+    return wholes + found
+
+
+def _claimed(runs: Sequence[Span], taken: set[str]) -> list[Span]:
+    """The runs as far as their turns are free, which are then taken."""
+    kept = []
+    for run in runs:
+        if turns := tuple(takewhile(lambda turn: turn not in taken, run.turns)):
+            kept.append(run if turns == run.turns else replace(run, turns=turns))
+            taken.update(turns)
+    return kept
 
 
 def _wholes(requests: Sequence[Cluster], tasks: Sequence[Cluster]) -> list[Cluster]:
@@ -64,7 +81,7 @@ def _wholes(requests: Sequence[Cluster], tasks: Sequence[Cluster]) -> list[Clust
         each
         for each in tasks
         if len(each.runs) > 1
-        and _start(each) > WHOLE_START
+        and each.start > WHOLE_START
         and follow_ups_alike(each.profile.astype(np.float32), len(each.runs)) > ALIKE_FOLLOW_UPS
     ]
     heads = {run.turns[0] for each in alike for run in each.runs}
@@ -75,10 +92,6 @@ def _wholes(requests: Sequence[Cluster], tasks: Sequence[Cluster]) -> list[Clust
         for run in each.runs
     }
     return [each for each in alike if 2 * sum(run.turns[0] in larger for run in each.runs) < len(each.runs)]
-
-
-def _start(cluster: Cluster) -> float:
-    return float(cluster.tallies[TALLIED.index("start")])
 
 
 def _group(cluster: Cluster, offer: bool, confidence: float) -> Group:

@@ -34,7 +34,8 @@ OBJECTING = re.compile(
 )
 CARRIED_PLAN = re.compile(r"\W*(?:please )?implement (?:the following|this) plan", re.IGNORECASE)  # as clients word it
 RESUMING = re.compile(
-    r"\W*(?:\w+\W+){0,2}(?:continue|carry on|resume|keep going|pick up)\b.{0,40}(?:left off|where (?:we|you)|previous|last)"
+    r"\W*(?:\w+\W+){0,2}(?:continue|carry on|resume|keep going|pick up)\b"
+    r".{0,40}(?:left off|where (?:we|you)|previous|last)"
     r"|继续(?:刚才|之前|上次)|繼續(?:剛才|剛剛|之前|上次)|(?:さっき|前回|先ほど)の続き",
     re.IGNORECASE,
 )

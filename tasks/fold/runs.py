@@ -16,11 +16,14 @@ from .turns import Rows, Turns
 
 # The chance that a run's first turn needs of starting a procedure, and may have of being a follow-up. The second
 # figure is for a chore of a known kind, which is easier to recognise and so is held to more.
-LEAST_START, MOST_ATTACH = (0.28, 0.5), (0.7, 0.53)
-TWIN = -1.5  # a request this much like two others may be a run, however unlike a procedure it looks alone
-STRAY, GROW, APART = 2.5, -1.0, 2.5  # log-odds: below a set's typical member, to join a set, between its two halves
-DOUBLE = 0.55  # a cosine
-FIRST_FOLLOW_UP, LATER_FOLLOW_UPS = 0.55, 0.8  # the chance that a run needs of going on
+LEAST_START, MOST_ATTACH = (0.2, 0.5), (0.7, 0.55)
+SPARE = 0.15  # the chance of starting a procedure at which a request is kept for comparing with other stretches
+TWIN = -1.4  # a request this much like two others may be a run, however unlike a procedure it looks alone
+STRAY, AT_HOME = 1.5, 0.0  # a stray is this far below its set's typical member, and below this
+GROW = -1.1  # the mean affinity at which a request joins a set afterwards
+TIGHT, APART = SAME + 1.5, 2.5  # for the parts of a set: the affinity inside them, and how much lower between them
+DOUBLE = 0.57  # the cosine of their words, and of their actions, at which two sets are one
+FIRST_FOLLOW_UP, LATER_FOLLOW_UPS = 0.65, 0.85  # the chance that the first needs, and all later ones together
 WHOLE_TURNS, WHOLE_STEPS = 8, 80  # a longer task is too much for one skill
 TALLIED = (
     *("start", "attach", "corrects", "complains", "recurs", "codes", "commits a repair"),
@@ -34,17 +37,23 @@ class Cluster:
 
     runs: list[Span]
     at: list[float]
-    sessions: list[str]  # for each run, the first turn of its session
+    sessions: list[str]  # for each run, the first turn of its sitting
     profile: NDArray[np.float16]
-    meaning: NDArray[np.float16]  # of the prompts, with nothing particular to this project taken out
+    meaning: NDArray[np.float16]  # of the first turns, with nothing particular to this project taken out
     tallies: Vectors  # TALLIED, of the first turns
+
+    @property
+    def start(self) -> float:
+        return float(self.tallies[TALLIED.index("start")])
 
 
 def reach(turns: Turns, head: int, stops: Collection[int] = ()) -> Rows:
     """A request and the follow-ups that finish it."""
-    end, needed = head + 1, FIRST_FOLLOW_UP
-    while end < len(turns.ids) and end not in stops and turns.attach[end] > needed:
-        end, needed = end + 1, LATER_FOLLOW_UPS if end == head + 1 else needed / turns.attach[end]
+    end = head + 1
+    while end < len(turns.ids) and end not in stops:
+        if turns.attach[head + 1] <= FIRST_FOLLOW_UP or turns.attach[head + 2 : end + 1].prod() <= LATER_FOLLOW_UPS:
+            break
+        end += 1
     return np.arange(head, end)
 
 
@@ -60,13 +69,15 @@ def request_clusters(turns: Turns, weights: Weights) -> list[Cluster]:
     if not found:
         return []
     heads, rows = np.array([run[0] for run in found]), profiles(turns, found)
-    alike = affinity(rows, turns.session[heads], weights).clip(max=4)
+    alike = affinity(rows, turns.sitting[heads], weights).clip(max=4)
     kinds, known = rows[:, KINDS], rows[:, KINDS].sum(1)
     twinned = ((alike > TWIN).sum(1) - (alike.diagonal() > TWIN) >= 2) & (known < 0.5)
     leading = turns.attach[heads] < np.interp(known, (0, 1), MOST_ATTACH)
     seeds = np.flatnonzero(leading & (twinned | (turns.start[heads] > np.interp(known, (0, 1), LEAST_START))))
     sets = [part for members in _gathered(alike, seeds, SAME) for part in _taken_apart(alike, members, kinds)]
-    sets = _without_doubles(_settled(alike, sets, turns.attach[heads] < 0.6), rows)
+    sets = _without_doubles(_settled(alike, sets, turns.attach[heads] < np.mean(MOST_ATTACH)), rows)
+    unused = np.setdiff1d(np.flatnonzero(leading & (turns.start[heads] > SPARE)), np.concatenate([[], *sets]))
+    sets += list(unused[:, None])  # their likes may be in another stretch
     own = _without_sequels(turns, [heads[members] for members in sets])
     stops = {int(head) for members in own if len(members) > 2 for head in members}
     return [
@@ -122,7 +133,7 @@ def _fits(alike: Vectors, members: Rows) -> Vectors:
 
 def _taken_apart(alike: Vectors, members: Rows, kinds: Vectors) -> list[Rows]:
     """Two tight sets that only resemble each other are two procedures, unless they are the same kind of chore."""
-    parts = sorted(_gathered(alike, members, SAME + 1.5), key=len) if len(members) >= 6 else []
+    parts = sorted(_gathered(alike, members, TIGHT), key=len) if len(members) >= 6 else []
     if len(parts) < 2 or len(parts[-2]) < 3:
         return [members]
     one, other = parts[-2:]
@@ -135,7 +146,7 @@ def _settled(alike: Vectors, sets: list[Rows], may_join: NDArray[np.bool_]) -> l
     large, small = [], [members for members in sets if len(members) < 3]
     for members in (members for members in sets if len(members) >= 3):
         fits = _fits(alike, members)
-        large.append(members[fits >= min(np.median(fits) - STRAY, GROW / 2)] if len(members) > 3 else members)
+        large.append(members[fits >= min(np.median(fits) - STRAY, AT_HOME)] if len(members) > 3 else members)
     if not large:
         return small
     fits = np.array([alike[:, members].mean(1) for members in large])
@@ -157,7 +168,10 @@ def _without_doubles(sets: list[Rows], rows: Vectors) -> list[Rows]:
 
 
 def _without_sequels(turns: Turns, sets: list[Rows]) -> list[Rows]:
-    """A request that nearly always comes straight after one procedure is its next step: it becomes a follow-up."""
+    """A request that nearly always comes straight after one procedure is its next step.
+
+    Its set is dropped, and its turns are marked as follow-ups in `turns`, so that the procedure's runs reach them.
+    """
     large = [heads for heads in sets if len(heads) > 2]
     stops = {int(head) for heads in large for head in heads}
     after = {reach(turns, int(head), stops)[-1] + 1: heads[0] for heads in large for head in heads}
@@ -178,7 +192,7 @@ def _cluster(turns: Turns, runs: Sequence[Rows], rows: Vectors, scale: Literal["
     return Cluster(
         [Span(tuple(turns.ids[row] for row in run), scale, turns.skills[run[0]]) for run in runs],
         turns.at[heads].tolist(),
-        [turns.ids[row] for row in np.searchsorted(turns.session, turns.session[heads])],
+        [turns.ids[row] for row in np.searchsorted(turns.sitting, turns.sitting[heads])],
         rows.mean(0).astype(np.float16),
         turns.meanings[heads, 1].mean(0).astype(np.float16),
         np.array([signs[name][heads] for name in TALLIED], np.float32).mean(1),

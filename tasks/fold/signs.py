@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from math import log1p
 
 from ...models.records import Exchange
-from .features import DOCUMENTS, MAX_INPUT, MAX_REPLY, asked, files, words, work, work_of
+from .features import DOCUMENTS, MAX_INPUT, MAX_REPLY, asked, files, own_steps, words, work, work_of
 from .prompts import carries_plan, is_confirmation, is_correction
 
 RECENT = 4  # turns that count as what was just being worked on
 LONG_REPLY = 280  # characters of a reply that is a result in itself
 CUES = {
     "agrees": r"^\W*(y|ye[sp]|yeah|sure|go)\b|^(好|はい)",
-    "refers back": r"\b(it|them|those|these|that|this|both|again|still|instead|too|same)\b|[还還]是|[这這][个個]|まだ|それ",
+    "refers back": r"\b(it|them|those|these|that|this|both|again|still|instead|too|same)\b"
+    r"|[还還]是|[这這][个個]|まだ|それ",
     "moves on": r"^\W*(\w+\W+){0,2}(now|next)\b|接下[来來]|次[はに]",
     "switches": r"something else|\b(different|another|new|next|separate) (topic|task|thing|job|one|question|feature)\b"
     r"|\bunrelated\b|\bmoving on\b|\bone more\b|另外|[换換][个個]|別件|ところで",
@@ -32,15 +33,17 @@ Facts = dict[str, float]
 
 
 def skill_used(turn: Exchange) -> str:
-    """The skill that performed a turn from its start. One called on the way, or one of a chain, does not count."""
-    if turn.command or len({step.target for step in turn.steps if step.tool == "Skill"}) > 2:
+    """The skill that performed a turn from start to end. One called on the way, or one of a chain, does not count."""
+    steps = own_steps(turn)
+    calls = [index for index, step in enumerate(steps) if step.tool == "Skill"]
+    if turn.command or not calls or len({steps[index].target for index in calls}) > 2:
         return turn.command
-    for index, step in enumerate(turn.steps):
-        if step.tool == "Skill":
-            return step.target
-        if index >= 2 and work_of(step):
-            break
-    return ""
+    skill, done = steps[calls[0]].target, work(turn)
+    # A skill named after one action, such as `commit`, is over once that action is.
+    name = skill.rpartition(":")[2]
+    named = [index for index, action in enumerate(done) if name in action.split() and not action.startswith("skill ")]
+    rest = set(done[named[-1] + 1 :]) - {"git push"} if named else ()
+    return "" if len(rest) >= 2 or any(map(work_of, steps[2 : calls[0]])) else skill
 
 
 def session_facts(turns: Sequence[Exchange]) -> list[Facts]:
@@ -64,7 +67,7 @@ def _doing(turn: Exchange) -> Facts:
     done, written, first = work(turn), files(turn, written=True), turn.steps[0].tool if turn.steps else ""
     commands = "\n".join(step.target[:MAX_INPUT] for step in turn.steps if step.tool == "Bash")
     return {
-        "steps": len(turn.steps),
+        "steps": len(own_steps(turn)),
         "work": len(done),
         "result": bool(written) or len(turn.reply) >= LONG_REPLY,
         "skill": bool(skill_used(turn)),
@@ -91,7 +94,7 @@ def _context(turns: Sequence[Exchange]) -> Iterator[Facts]:
     heard = [own.union(words(turn.reply[:MAX_REPLY])) for own, turn in zip(said, turns, strict=True)]
     named = [set(FILE_NAME.findall(prompt.lower())) for prompt in prompts]
     touched = [files(turn) for turn in turns]
-    pace = log1p(sum(len(turn.steps) for turn in turns) / max(1, len(turns)))
+    pace = log1p(sum(len(own_steps(turn)) for turn in turns) / max(1, len(turns)))
     for index, turn in enumerate(turns):
         recent = slice(max(0, index - RECENT), index)
         known, seen = set().union(*heard[recent]), set().union(*touched[recent], *named[recent])

@@ -14,6 +14,7 @@ from .signs import Facts, skill_used
 
 KEPT_BAGS = ("actions", "outputs", "text", "topic")
 BEFORE, AFTER = 5, 3  # turns compared across a possible cut
+BREAK = 2 * 3600  # seconds of pause after which a session counts as a new sitting
 CUT, UNSURE = 0.42, (0.15, 0.7)
 
 Rows = NDArray[np.intp]
@@ -57,6 +58,7 @@ class Turns:
         self.bags = {name: [bag for each in digests for bag in each.bags[name]] for name in KEPT_BAGS}
         self.session = np.repeat(np.arange(len(digests)), [len(each.ids) for each in digests])
         self.opens = np.diff(self.session, prepend=-1) > 0
+        self.sitting = np.cumsum(self.opens | (np.diff(self.at, prepend=0) > BREAK), dtype=np.intp)
         self.meanings = np.concatenate([each.meanings for each in digests], dtype=np.float32)
         self.asks, self.topics = _centred(self.meanings[:, 0]), _centred(self.meanings[:, 1])
         scores = np.concatenate([each.scores for each in digests])
@@ -82,14 +84,13 @@ class Turns:
     def _with_neighbours(self, own: dict[str, Vectors]) -> Signs:
         signs = own | {f"before: {name}": self.previous(values) for name, values in own.items()}
         signs |= {f"after: {name}": np.roll(values * ~self.opens, -1) for name, values in own.items()}
-        asks = self.asks @ self.asks.T
-        elsewhere = asks * (self.session[:, None] != self.session)
-        peers = np.maximum(elsewhere - 0.25, 0) ** 2  # how much each similar prompt in another session counts
+        asks, rows = self.asks @ self.asks.T, np.arange(len(self.ids))
+        elsewhere = asks * ((self.sitting[:, None] != self.sitting) | (abs(rows[:, None] - rows) > BEFORE + AFTER))
+        peers = np.maximum(elsewhere - 0.25, 0) ** 2  # how much each similar prompt in another sitting counts
         peers *= 3 / (peers.sum(1, keepdims=True) + 0.05)
-        shared, across = self._cohesion(self._shared_words())
-        near, topic_across = self._cohesion(
-            [np.einsum("nd,nd->n", self.topics, np.roll(self.topics, lag, 0)) for lag in range(BEFORE + AFTER)]
-        )
+        words = self._shared_words()
+        topics = [np.einsum("nd,nd->n", self.topics, np.roll(self.topics, lag, 0)) for lag in range(BEFORE + AFTER)]
+        (shared, across), (near, topic_across) = self._cohesion(words), self._cohesion(topics)
         unfinished = np.maximum(signs["before: no reply"], signs["before: no work"])
         return signs | {
             "recurs": 3 * np.sort(elsewhere, axis=1)[:, -2:].mean(1),
@@ -101,6 +102,8 @@ class Turns:
             "same kind": 3 * (self.kinds * self.previous(self.kinds)).sum(1),
             "shared words": 5 * np.sqrt(shared),
             "shared words across": 5 * np.sqrt(across),
+            "same words": 5 * np.sqrt(words[1]) * ~self.opens,
+            "same topic": 3 * topics[1] * ~self.opens,
             "shared topic": 3 * near,
             "shared topic across": 3 * topic_across,
             "commits a repair": signs["commits"] * signs["before: repairs"],
@@ -121,10 +124,11 @@ class Turns:
     def _cohesion(self, by_lag: Sequence[Vectors]) -> tuple[Vectors, Vectors]:
         """How alike each turn is to the closest of those before it, and the stretches on its two sides."""
         rows = np.arange(len(self.ids))[:, None] + np.arange(-BEFORE, AFTER)
-        clipped = rows.clip(0, len(self.ids) - 1)
+        clipped = rows.clip(0, len(self.ids) - 1).astype(np.intp)
         valid = (rows == clipped) & (self.session[clipped] == self.session[:, None])
         first, second = clipped[:, :, None], clipped[:, None, :]
-        alike = np.array(by_lag)[abs(first - second), np.maximum(first, second)] * valid[:, :, None] * valid[:, None, :]
+        alike = np.array(by_lag)[np.abs(first - second), np.maximum(first, second)]
+        alike *= valid[:, :, None] & valid[:, None, :]
         before, after = slice(BEFORE), slice(BEFORE, None)
         scale = np.sqrt(alike[:, before, before].sum((1, 2)) * alike[:, after, after].sum((1, 2)) + 1e-3)
         return alike[:, BEFORE, before].max(1), alike[:, before, after].sum((1, 2)) / scale

@@ -61,7 +61,7 @@ TRAITS = {
     "wraps up": "commit open-pr fix-ci address-pr-review sync simplify review-pr run-checks update-docs changelog"
     " handoff merge-and-clean-up",
 }
-# For each model: the signs that speak for it, those that speak against, and the prior on their weights (mean, variance).
+# For each model: the signs that speak for it, those against, and the prior on their weights (mean, variance).
 # With about a hundred cuts to learn from, fixing each sign's direction generalises far better than a free fit.
 MODELS = {
     "cut": (
@@ -79,14 +79,14 @@ MODELS = {
         "like one that starts, like one that inside, known kind, recurs, opens other sessions, variety, skill, first,"
         " moves on, switches, ships, wraps up, other files, names an old file, before: ships, before: lands,"
         " before: writes, before: variety, after: like one that follows",
-        "confirms, corrects, asks, carries a plan, commits a repair, same kind, retry, shared words,"
-        " shared topic, first to write, no steps, no work, edits first, pace, like one that follows, before: confirms,"
+        "confirms, corrects, asks, carries a plan, commits a repair, same kind, retry, same words,"
+        " same topic, first to write, no steps, no work, edits first, pace, like one that follows, before: confirms,"
         " before: agrees, before: no reply, before: no work",
         (0.35, 0.04),
     ),
     "attach": (
         "like one that follows, commits a repair, carries a plan, confirms, agrees, corrects, picks, second, retry,"
-        " same kind, shared words, shared words across, shared topic, edits first, first to write, no steps,"
+        " same kind, same words, same topic, edits first, first to write, no steps,"
         " before: agrees, before: confirms, before: no work, before: reply asks, before: plans, before: no reply,"
         " before: like one that opens",
         "like one that starts, known kind, wraps up, recurs, opens other sessions, names a new file, new subject,"
@@ -211,9 +211,8 @@ def logistic(model, examples):
     bounds = [(None, None)] + [(0, None)] * len(directions)
     fit = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-12).x
     fitted = {name: way * weight for (name, way), weight in zip(directions.items(), fit[1:], strict=True)}
-    return {
-        name: round(float(weight), 3) + 0.0 for name, weight in (fitted | {"bias": fit[0] - centre @ fit[1:]}).items()
-    }
+    fitted["bias"] = fit[0] - centre @ fit[1:]
+    return {name: round(float(weight), 3) + 0.0 for name, weight in fitted.items()}
 
 
 def turn_examples(model, project, turns):
@@ -232,7 +231,7 @@ def pair_examples(project, turns):
     same = (family[:, None] == family) & (family != "")
     labels = same & np.outer(start, start)
     weights = np.where(labels, 3 * project.rarity(4)[heads], 1)
-    return pair_signs(profiles(turns, found), turns.session[heads]), np.triu(labels | ~same, 1), labels, weights
+    return pair_signs(profiles(turns, found), turns.sitting[heads]), np.triu(labels | ~same, 1), labels, weights
 
 
 def offer_examples(project, turns, weights):
