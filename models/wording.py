@@ -1,6 +1,8 @@
-"""Counts, dates and diffs as pages and commands show them."""
+"""Counts, dates, paths and diffs as pages and commands show them."""
 
+import re
 import time
+from pathlib import Path
 
 UNITS = (
     (365 * 86400, "year"),
@@ -25,6 +27,21 @@ def ago(at: float | None) -> str:
 
 def day(at: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(at))
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def brief(text: str, limit: int = 100) -> str:
+    """On one line, and clipped."""
+    return clip(" ".join(text.split()), limit)
+
+
+def tilde(text: object) -> str:
+    """A path, or a sentence that names some, with `~/` for this user's home folder."""
+    home = Path.home()
+    return re.sub(rf"(?<![\w./~-]){re.escape(str(home))}/", "~/", str(text)) if home.name else str(text)
 
 
 def diff(before: str, after: str, old_name: str = "before", new_name: str = "after") -> str:

@@ -38,7 +38,7 @@ document.addEventListener("keydown", (event) => {
   }
   const controls = all("[data-key]").filter((each) => each.dataset.key === event.key);
   const control = controls.find((each) => item?.contains(each)) || controls.find((each) => !each.closest("[data-item]"));
-  if (!control) return;
+  if (!control || event.repeat) return;
   event.preventDefault();
   control.matches("textarea, input:not([type=checkbox], [type=radio])") ? control.focus() : control.click();
 });
@@ -51,25 +51,63 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("change", ({ target }) => target.matches("[data-submit]") && target.form.requestSubmit());
 
-// When a job ends the page redraws itself, keeping what the person has typed, ticked or opened meanwhile.
-document.addEventListener("job-finished", async () => {
-  const fields = () => all("main :is(textarea, input:not([type=hidden]))");
-  const key = (field) => [field.form?.getAttribute("action"), field.name, field.defaultValue].join("\n");
-  const edited = (field) => field.checked !== field.defaultChecked || field.value !== field.defaultValue;
-  const kept = new Map(fields().filter(edited).map((field) => [key(field), field]));
-  const opened = new Set(all("details[open] > summary").map((summary) => summary.textContent));
-  await htmx.ajax("GET", location.href, { target: "#page", source: "#page" });
-  for (const summary of all("summary")) summary.parentElement.open ||= opened.has(summary.textContent);
-  for (const field of fields()) {
-    const old = kept.get(key(field));
-    if (old) Object.assign(field, { value: old.value, checked: old.checked });
-  }
+// When a job ends the page redraws itself.
+document.addEventListener("job-finished", () => {
+  htmx.ajax("GET", location.href, { target: "#page", source: "#page" });
 });
 
-let shown = location.pathname + location.search;
-document.addEventListener("htmx:pushedIntoHistory", () => {
-  if (shown !== (shown = location.pathname + location.search)) scrollTo(0, 0);
+const here = () => location.pathname + location.search;
+const fields = () => all("main :is(textarea, input:not([type=hidden]))");
+const fieldKey = (field) => [field.form?.getAttribute("action"), field.name, field.defaultValue].join("\n");
+const itemLinks = () => all("[data-item]").map((item) => one("a[href]", item) || item);
+
+// A redraw keeps the notices, and what the person has typed, ticked or opened. The caret stays where it is:
+// without it, the rest of what they type would be taken for shortcuts.
+function keepInput() {
+  const old = new Map(fields().map((field) => [fieldKey(field), field]));
+  const opened = new Set(all("details[open] > summary").map((summary) => summary.textContent));
+  const [focused, alerts] = [document.activeElement, all("#alerts > *")];
+  return () => {
+    one("#alerts").append(...alerts);
+    htmx.process(one("#alerts"));
+    for (const summary of all("summary")) summary.parentElement.open ||= opened.has(summary.textContent);
+    for (const field of fields()) {
+      const was = old.get(fieldKey(field));
+      if (was) Object.assign(field, { value: was.value, checked: was.checked });
+      if (was !== focused) continue;
+      field.focus({ preventScroll: true });
+      if (was.selectionStart != null) field.setSelectionRange(was.selectionStart, was.selectionEnd);
+    }
+  };
+}
+
+// On the same page, the focus stays on its item or on the one that took its place. A new page starts at the top.
+function keepPlace() {
+  const [page, links] = [here(), itemLinks()];
+  const place = all("[data-item]").indexOf(document.activeElement.closest("[data-item]"));
+  return (redrawn) => {
+    if (page !== here()) scrollTo(0, 0);
+    if (document.activeElement !== document.body) return;
+    const now = page === here() && place >= 0 ? itemLinks() : [];
+    const same = now.find((link) => link.href === links[place].href);
+    const next = redrawn ? same : now[Math.min(place, now.length - 1)];
+    (next || one("main"))?.focus({ preventScroll: true });
+  };
+}
+
+// Back and Forward load the page afresh, which forgets how far it was scrolled.
+history.scrollRestoration = "manual";
+if (performance.getEntriesByType("navigation")[0].type !== "navigate") scrollTo(0, sessionStorage[here()] || 0);
+addEventListener("scroll", () => (sessionStorage[here()] = scrollY));
+
+let afterSwap;
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.target.id !== "page") return;
+  const redrawn = detail.requestConfig.elt.id === "page";
+  const steps = redrawn ? [keepInput(), keepPlace()] : [keepPlace()];
+  afterSwap = () => steps.forEach((step) => step(redrawn));
 });
+document.addEventListener("htmx:afterSwap", ({ target }) => target.id === "page" && afterSwap());
 
 document.addEventListener("htmx:sendError", () => {
   const textContent = "Thrice is not running. Start it again with `thrice`, then retry.";

@@ -1,6 +1,7 @@
 """Installed skills and their later runs, for tests. The sample text is model-written."""
 
 import time
+from pathlib import Path
 
 from support import DAY, candidate, release, repo, stored, turn
 from thrice.models.candidates import Run
@@ -21,6 +22,8 @@ description: Cut a release. Use when asked to ship a version.
 
 
 def write_skill(name="release", text=None, scope="project", files=None):
+    for program in ("npm", "gh"):  # what TEXT calls, in the test's own folder at the front of PATH
+        (Path.home().parent / "tripwire" / program).touch(0o755)
     folder = skills_folder(repo() if scope == "project" else None) / name
     text = TEXT.replace("name: release", f"name: {name}") if text is None else text
     for path, content in {"SKILL.md": text, **(files or {})}.items():

@@ -1,5 +1,6 @@
 """What pages share: the current project, template filters, notices and error pages."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -8,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from flask_htmx import HTMX
 from markupsafe import Markup, escape
 from werkzeug.exceptions import HTTPException
+from werkzeug.routing import IntegerConverter
 
 from ..models import wording
 from ..models.errors import NotFoundError
@@ -16,6 +18,10 @@ from ..models.history import Project
 
 htmx = HTMX()
 NOTICE_LIMIT = 400  # notices travel in the cookie
+
+
+class RowNumber(IntegerConverter):
+    regex = r"\d{1,18}"  # SQLite refuses a longer one
 
 
 def use_project(project: Project) -> Project:
@@ -38,7 +44,7 @@ def current_project() -> Project | None:
 
 def notify(text: str, undo: str = "") -> None:
     """Show a line on the next page. `undo` is a URL to POST to."""
-    flash(text[:NOTICE_LIMIT], undo)
+    flash(wording.clip(wording.tilde(text), NOTICE_LIMIT), undo)
 
 
 def back(fallback: str = "") -> ResponseReturnValue:
@@ -55,12 +61,13 @@ def _markdown() -> Any:
 
 
 def markdown(text: str) -> Markup:
-    return Markup(_markdown().render(text))
+    """Its headings are a level lower, since the page has its own title."""
+    return Markup(re.sub(r"(?<=<h)[1-5]|(?<=</h)[1-5]", lambda level: str(int(level[0]) + 1), _markdown().render(text)))
 
 
 def message(text: object) -> Markup:
     """A sentence that is also printed in the terminal: its `commands` are shown as code."""
-    parts = str(text).split("`")
+    parts = (text := wording.tilde(text)).split("`")
     if len(parts) % 2 == 0:
         return escape(text)
     return Markup().join(Markup("<code>%s</code>") % part if at % 2 else part for at, part in enumerate(parts))
@@ -84,10 +91,11 @@ def _show_error(error: Exception) -> ResponseReturnValue:
 
 def prepare(app: Flask) -> None:
     htmx.init_app(app)
+    app.url_map.converters["int"] = RowNumber
     app.register_error_handler(Exception, _show_error)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(
-        markdown=markdown, message=message, ago=wording.ago, day=wording.day, counted=wording.count
+        markdown=markdown, message=message, ago=wording.ago, day=wording.day, counted=wording.count, tilde=wording.tilde
     )
     app.jinja_env.globals.update(
         htmx=htmx,

@@ -10,7 +10,13 @@ from .transcripts import write_transcript
 
 SAMPLE = Path(__file__).parent / "sample"
 README = "A model-written sample project for `thrice demo`. Its history did not happen, and it has no code.\n"
-OWN_SKILLS = {"open-pr": 80, "accessibility-pass": 65, "retire-flag": 12}  # in the storefront, and their age in days
+OWN_SKILLS = {  # and their age in days
+    "code/storefront/.claude/skills/open-pr": 80,
+    "code/storefront/.claude/skills/accessibility-pass": 65,
+    "code/storefront/.claude/skills/retire-flag": 12,
+    "code/storefront/.claude/skills-archived/export-catalogue": 200,
+    ".claude/skills/explain-diff": 9,
+}
 
 
 def sample(name: str) -> str:
@@ -34,5 +40,5 @@ def write_demo(folder: Path) -> None:
         _write(repo / "README.md", README, now)
         for session, turns in read_sessions(project, sample(f"{project}.txt"), routines, now).items():
             write_transcript(folder / ".claude", turns, repo, session, gitBranch="main")
-    for name, age in OWN_SKILLS.items():
-        _write(folder / "code/storefront/.claude/skills" / name / "SKILL.md", sample(f"{name}.md"), now - age * DAY)
+    for path, age in OWN_SKILLS.items():
+        _write(folder / path / "SKILL.md", sample(f"{Path(path).name}.md"), now - age * DAY)

@@ -1,4 +1,4 @@
-"""What the sample's developer did in Thrice: installed one skill six weeks ago, and has another in review."""
+"""What the sample's developer did in Thrice: one skill is installed, one is in review, and an edit is waiting."""
 
 import os
 import time
@@ -9,6 +9,8 @@ from ...models.drafts import Draft, Revision
 from ..capture.projects import find_project
 from ..draft import compose, install, revisions
 from ..review.decisions import promote
+from ..skills import edits
+from ..skills.files import find_skill
 from .home import sample
 from .script import DAY
 
@@ -17,6 +19,7 @@ QUESTION = {
     "question": "The runs only cover German and French. What should happen when another locale file is added?",
     "suggestions": ["Translate every file in src/locales", "Stay with German and French", "Ask me each time"],
 }
+NEW_STEP = "4. End with what a reviewer should test by hand.\n"
 
 
 def _candidate(word: str) -> Candidate:
@@ -43,3 +46,5 @@ def after_import() -> None:
     os.utime(install.accept(release).folder / "SKILL.md", (then, then))
     Draft.update(installed_at=then).where(Draft.id == release.id).execute()
     _draft(_candidate("translat"), "translate-strings", time.time() - DAY, [QUESTION])
+    own = find_skill(None, "explain-diff")
+    edits.propose(own, own.text + NEW_STEP, "A model-written sample: add a step for the reviewer.", None)

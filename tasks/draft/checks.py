@@ -4,6 +4,7 @@ import re
 from itertools import groupby
 from pathlib import Path
 
+from ...models.wording import brief
 from ..capture.scrub import scrub
 from ..skills.files import FRONTMATTER, normalised, parse_skill, render_skill
 
@@ -30,11 +31,6 @@ INVISIBLE = re.compile(
 SHARED_ACCOUNTS = "Shared|Public|linuxbrew|runner|node"  # the same on every machine or image that has them
 HOME = rf"(?:/home/|/Users/|[A-Za-z]:[\\/]+Users[\\/]+)(?!(?:{SHARED_ACCOUNTS})\b)\w(?:[\w.-]*\w)?"
 PLACEHOLDER = re.compile(r"\[REDACTED:([^\]\s]+)\]")
-
-
-def brief(text: str, limit: int = 100) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def _home_paths() -> re.Pattern[str]:

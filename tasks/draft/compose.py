@@ -5,10 +5,10 @@ import textwrap
 import unicodedata
 from typing import Any
 
+from ...models.wording import brief
 from ..review.procedure import is_destructive
 from ..skills.files import render_skill
 from ..skills.spec import MAX_DESCRIPTION, MAX_NAME
-from .checks import brief
 from .prompts import MOST_QUESTIONS, SUGGESTIONS
 from .sources import FENCE, INPUT, SPAN, as_shell, code_in
 

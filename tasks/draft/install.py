@@ -1,6 +1,5 @@
 """Installing a draft. What is about to be written is recorded first, so a killed install is still known as ours."""
 
-import hashlib
 import os
 import time
 from dataclasses import dataclass
@@ -10,10 +9,11 @@ from ...models.disk import locked, write_whole
 from ...models.drafts import Draft, Revision
 from ...models.errors import ThriceError
 from ...models.wording import count, diff
+from ..capture.scrub import scrub
 from ..skills import folders
-from ..skills.files import read_skill, skills_folder
+from ..skills.files import digest, parse_skill, read_skill, skills_folder
 from .checks import as_read
-from .revisions import current, edit, problems
+from .revisions import current, edit, numbered, problems
 
 AGENTS = ("claude", "codex", "gemini")
 LEFTOVERS = ".SKILL.md.*.tmp"  # from a write that was killed
@@ -27,10 +27,6 @@ class Install:
     text: str
     diff: str  # from the installed file, for an update
     old: Path | None = None  # the installed folder, which an update renames if the skill has a new name
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def _for_claude(folder: Path) -> bool:
@@ -47,12 +43,20 @@ def installed_number(draft: Draft) -> int | None:
     folder = draft.folder
     if not folder or folder.is_symlink() or (folder / "SKILL.md").is_symlink():
         return None
-    return draft.digests.get(_digest(read_skill(folder).text.encode()))  # a checkout may change the line ends
+    return draft.digests.get(digest(read_skill(folder).text))  # a checkout may change the line ends
 
 
 def is_current(draft: Draft, revision: Revision) -> bool:
     folder = draft.folder
     return bool(folder and folder.name == draft.name and read_skill(folder).text == file_text(revision, folder))
+
+
+def was_changed(draft: Draft, revision: Revision) -> bool:
+    """Whether someone changed or renamed the installed skill. A draft that has a new name since is a new skill."""
+    if not (folder := draft.folder) or installed_number(draft) or is_current(draft, revision):
+        return False
+    written = [parse_skill(numbered(draft, number).text).name for number in sorted(draft.digests.values())[-1:]]
+    return draft.name in (folder.name, *written)
 
 
 def installed_changes(draft: Draft) -> str:
@@ -97,14 +101,12 @@ def plan(draft: Draft, user: bool = False, agent: str | None = None) -> Install:
         raise ThriceError(f"This draft has {count(len(revision.questions), 'open question')}. Answer first.")
     if found := problems(revision.text):
         raise ThriceError(f"This draft is not a valid skill yet. {' '.join(found)}")
-    if old and installed_number(draft) is None and not is_current(draft, revision):
-        if old.name == draft.name:
-            raise ThriceError(
-                f"{old / 'SKILL.md'} was changed after Thrice installed it, and will not be overwritten. Take the "
-                "changes into the draft first (`thrice revise --from-installed`), or give the draft another `name`."
-            )
-        old = None
-    if not old:
+    if old and was_changed(draft, revision):
+        raise ThriceError(
+            f"{old / 'SKILL.md'} was changed after Thrice installed it, and will not be overwritten. Take the changes "
+            f"into the draft first (`thrice revise {draft.id} --from-installed`), or give the draft another `name`."
+        )
+    if not old or not (installed_number(draft) or is_current(draft, revision)):
         target = _parent(draft, user, agent or "claude") / draft.name
         _check_free(draft, target)
         return Install("install", target, revision.number, file_text(revision, target), "")
@@ -118,7 +120,7 @@ def plan(draft: Draft, user: bool = False, agent: str | None = None) -> Install:
 
 
 def _remember(draft: Draft, text: str, number: int, **columns: object) -> None:
-    digests = draft.digests | {_digest(text.encode()): number}
+    digests = draft.digests | {digest(text): number}
     Draft.update(digests=digests, **columns).where(Draft.id == draft.id).execute()
 
 
@@ -154,6 +156,11 @@ def take_installed(draft: Draft) -> Revision:
             raise ThriceError("This draft is not installed.")
         if not (skill := read_skill(folder)).text:
             raise ThriceError(skill.problem)
+        if scrub(skill.text) != skill.text:
+            raise ThriceError(
+                "The installed file holds a secret or private value. A draft keeps none, so its next update would lose "
+                f"it. Take it out of the file, or change the skill with `thrice edit-skill {skill.name}`."
+            )
         revision = edit(draft, skill.text)
         _remember(draft, skill.text, revision.number)
     return revision

@@ -5,11 +5,11 @@ from typing import Any
 from ...models.database import db
 from ...models.drafts import Draft, Revision
 from ...models.errors import NotFoundError
+from ...models.wording import brief
 from ..capture.scrub import scrub
 from ..jobs import Work
 from ..skills.files import parse_skill, render_skill
 from .agents import AgentError, Answer, ask, destination
-from .checks import brief
 from .compose import compose, described, questions, slug
 from .requests import Request, answered, for_change, for_draft
 from .revisions import append, cleaned, current

@@ -29,10 +29,13 @@ class Request:
     answers: list[dict[str, str]]  # those that it folds in
 
     def preview(self) -> dict[str, Any]:
-        """Exactly what would be sent, and to whom."""
-        asked = self.question
-        sent = {"system": asked.system, "prompt": asked.prompt, "shape": json.dumps(asked.schema)}
-        return {"to": destination(), "tokens": asked.tokens, "runs": len(self.sources.runs), **sent}
+        return preview(self.question) | {"runs": len(self.sources.runs)}
+
+
+def preview(asked: Question) -> dict[str, Any]:
+    """Exactly what would be sent, and to whom."""
+    sent = {"system": asked.system, "prompt": asked.prompt, "shape": json.dumps(asked.schema)}
+    return {"to": destination(), "tokens": asked.tokens, **sent}
 
 
 def answered(questions: list[dict[str, Any]]) -> list[dict[str, str]]:
@@ -51,6 +54,13 @@ def local_sources(candidate: Candidate, draft: Draft | None, *told: str) -> Sour
     return sources
 
 
+def drafting_sources(candidate: Candidate, draft: Draft | None, *told: str) -> Sources:
+    sources = local_sources(candidate, draft, *told)
+    if not (sources.runs or candidate.description):
+        raise ThriceError("This candidate has no runs left and no description, so there is nothing to draft from.")
+    return sources
+
+
 def _given(**fields: Any) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value}
 
@@ -65,9 +75,7 @@ def _sent_answers(answers: list[dict[str, str]]) -> list[dict[str, str]]:
 
 
 def for_draft(candidate: Candidate, draft: Draft | None, note: str, timeout: int | None = None) -> Request:
-    sources = local_sources(candidate, draft, note)
-    if not (sources.runs or candidate.description):
-        raise ThriceError("This candidate has no runs left and no description, so there is nothing to draft from.")
+    sources = drafting_sources(candidate, draft, note)
     revisions = draft.revisions() if draft else []
     answers = answered(revisions[-1].questions) if revisions else []
     own = draft.name if draft else ""

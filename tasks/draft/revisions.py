@@ -4,23 +4,23 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ...models.candidates import Candidate, Run, find_candidate
+from ...models.candidates import Candidate, find_candidate
 from ...models.database import by_prefix, db
 from ...models.drafts import Draft, Revision
 from ...models.errors import NotFoundError, ThriceError
-from ...models.history import exchanges
-from ...models.wording import diff
+from ...models.wording import brief, diff
 from ..capture.scrub import scrub
+from ..review.detail import recent_runs
 from ..review.procedure import is_destructive
-from ..skills.files import normalised, parse_skill, with_header
+from ..review.typed import plain
+from ..skills.files import parse_skill, with_header
 from ..skills.spec import violations
 from .agents.base import count_tokens
-from .checks import ARGUMENT, ESCAPED_ARGUMENT, PLACEHOLDER, brief, leaks, powers, secrets_in, vet
+from .checks import ARGUMENT, ESCAPED_ARGUMENT, PLACEHOLDER, leaks, powers, secrets_in, vet
 from .sources import Sources, as_shell, code_in, generalise, unseen_commands, unseen_hosts
 
 RECENT_RUNS = 40
 MAX_TEXT = 100_000  # characters
-MAX_TYPED = 10_000  # characters of a note, an answer or an instruction
 LONG = 2000  # tokens
 ASKS = re.compile(r"\b(?:ask|confirm|approv|permission|never|do not|don't)", re.IGNORECASE)
 BACKSLASH = "Claude Code drops the backslash of `\\$1`. If a command needs that backslash, quote it another way."
@@ -35,7 +35,7 @@ def finding(level: str, message: str) -> Finding:
 
 
 def draft_of(candidate: Candidate) -> Draft | None:
-    return Draft.select().where(Draft.candidate == candidate.id).order_by(Draft.created_at.desc()).first()
+    return Draft.get_or_none(Draft.candidate == candidate.id)
 
 
 def find_draft(prefix: str) -> Draft:
@@ -84,29 +84,14 @@ def changes(revision: Revision) -> str:
     )
 
 
-def typed(text: str, what: str) -> str:
-    """A note, an answer or an instruction as it may be stored."""
-    if len(text) > MAX_TYPED:
-        raise ThriceError(f"The {what} is longer than {MAX_TYPED:,} characters. Shorten it.")
-    return scrub(_encodable(text)).strip()
-
-
-def _encodable(text: str) -> str:
-    return normalised(text).encode(errors="replace").decode()
-
-
 def sources_of(candidate: Candidate, draft: Draft | None, *told: str) -> Sources:
-    recent = Run.select().where(Run.candidate == candidate.id).order_by(Run.started_at.desc(), Run.id.desc())
-    spans = [run.turns for run in recent.limit(RECENT_RUNS)][::-1]
-    stored = exchanges(uuid for span in spans for uuid in span)
-    runs = [turns for span in spans if (turns := [stored[uuid] for uuid in span if uuid in stored])]
     said, lines = [candidate.description, draft.note if draft else "", *told], set()
     for revision in draft.revisions() if draft else []:
         said += [revision.instruction, *(each["answer"] for each in revision.answers)]
         if revision.summary == EDITED:
             said += [line for line in revision.text.split("\n") if line not in lines]
         lines = set(revision.text.split("\n"))
-    return Sources(runs, said)
+    return Sources(recent_runs(candidate, RECENT_RUNS), said)
 
 
 def problems(text: str) -> list[str]:
@@ -178,7 +163,7 @@ def edit(draft: Draft, text: str) -> Revision:
     _check_length(text)
     if not text.strip():
         raise ThriceError("The text is empty, so it was not saved.")
-    given, last = _encodable(text).strip() + "\n", draft.latest()
+    given, last = plain(text) + "\n", draft.latest()
     text = scrub(given)
     if last and text == last.text:
         return last

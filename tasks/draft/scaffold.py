@@ -8,10 +8,10 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ...models.records import Exchange, Step
+from ...models.wording import brief
 from ..fold.actions import command_actions, simple_commands, step_actions
 from ..fold.prompts import is_confirmation, own_words
 from ..review.procedure import Failure, SharedStep, summarise
-from .checks import brief
 from .compose import span
 from .evidence import cut
 from .sources import INPUT, VALUE

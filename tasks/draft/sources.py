@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...models.records import Exchange
+from ...models.wording import brief
 from ..fold.actions import simple_commands
 from ..review.procedure import corrections
-from .checks import as_read, brief
+from .checks import as_read
 
 FENCE = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[ \t]*+(\w*+)[^\n]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
 SPAN = re.compile(r"`([^`\n]+)`")

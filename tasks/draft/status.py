@@ -9,8 +9,8 @@ from ...models.history import Project
 from ...models.jobs import Job
 from ...models.wording import count
 from .. import jobs
-from ..skills.files import parse_skill
-from .install import installed_number, is_current
+from ..skills.files import parse_skill, tier_folder
+from .install import installed_number, is_current, was_changed
 
 # In the order that a list shows them: what waits for the person comes first.
 STATES = {
@@ -35,7 +35,7 @@ class Status:
 
     @property
     def label(self) -> str:
-        return STATES[self.state]
+        return "Installed, then put away" if self.state == "installed" and self.put_away else STATES[self.state]
 
     @property
     def title(self) -> str:
@@ -44,6 +44,11 @@ class Status:
     @property
     def description(self) -> str:
         return parse_skill(self.revision.text).description if self.revision else ""
+
+    @property
+    def put_away(self) -> bool:
+        """Its skill is installed, but in a tier that the agent does not list."""
+        return bool((folder := self.draft.folder) and folder.parent != tier_folder(folder.parent, "hot"))
 
     @property
     def updated_at(self) -> float:
@@ -75,7 +80,7 @@ def _state(draft: Draft, revision: Revision | None) -> str:
         return "questions"
     if is_current(draft, revision):
         return "installed"
-    if draft.folder and draft.folder.name == draft.name and installed_number(draft) is None:
+    if was_changed(draft, revision):
         return "changed"
     if any(each["level"] == "problem" for each in revision.findings):
         return "problems"

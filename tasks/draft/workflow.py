@@ -10,9 +10,10 @@ from ...models.errors import ThriceError
 from ...models.jobs import Job
 from .. import jobs
 from ..review.decisions import promote
+from ..review.typed import typed
 from .compose import compose, with_answers
-from .requests import Request, answered, for_change, for_draft, local_sources
-from .revisions import append, cleaned, current, draft_of, typed
+from .requests import Request, answered, drafting_sources, for_change, for_draft, local_sources
+from .revisions import append, cleaned, current, draft_of
 from .scaffold import scaffold_parts
 
 
@@ -33,7 +34,7 @@ class Plan:
             raise ThriceError("The agent is already working on this draft. Wait for it, or cancel it first.")
         if self.note is not None:
             Draft.update(note=self.note).where(Draft.id == draft.id).execute()
-            _promote(self.candidate)
+            promote(self.candidate)
         elif self.request.answers:
             _store_answers(draft, {each["question"]: each["answer"] for each in self.request.answers})
         return draft
@@ -54,11 +55,6 @@ class Plan:
 def _opened(candidate: Candidate) -> Draft:
     with db.atomic():
         return draft_of(candidate) or Draft.create(candidate=candidate)
-
-
-def _promote(candidate: Candidate) -> None:
-    if candidate.status != "promoted":
-        promote(candidate)
 
 
 def plan_draft(candidate: Candidate, note: str | None = None, timeout: int | None = None) -> Plan:
@@ -118,12 +114,10 @@ def add_answers(draft: Draft, given: dict[int, str]) -> Revision:
 def scaffold(candidate: Candidate) -> Draft:
     """Write a draft from the shared steps, with no model."""
     draft = draft_of(candidate)
-    sources = local_sources(candidate, draft)
-    if not (sources.runs or candidate.description):
-        raise ThriceError("This candidate has no runs left and no description, so there is nothing to draft from.")
+    sources = drafting_sources(candidate, draft)
     parts = scaffold_parts(candidate.label, candidate.description, sources.runs)
     text, findings = cleaned(compose(parts | ({"name": draft.name} if draft and draft.folder else {})), sources)
-    _promote(candidate)
+    promote(candidate)
     with db.atomic():
         draft = _opened(candidate)
         append(draft, text, findings, "Scaffolded from the runs" if sources.runs else "Scaffolded", questions=[])

@@ -12,8 +12,8 @@ from ...models.drafts import Draft
 from ...models.errors import NotFoundError, ThriceError
 from ...models.history import Project, Turn
 from ..capture.projects import find_project, is_excluded, project_at, root_of
-from ..capture.scrub import scrub
 from ..capture.store import bury
+from .typed import typed
 from .undo import EVERY_COLUMN, OWNED, deciding
 
 LONGEST_NAME = 120
@@ -33,15 +33,8 @@ def _current(candidates: list[Candidate]) -> list[Candidate]:
     return found
 
 
-def _typed(text: str, noun: str, longest: int) -> str:
-    text = text.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n").lstrip("\ufeff").strip()
-    if len(text) > longest:
-        raise ThriceError(f"The {noun} is too long. Shorten it to {longest:,} characters or fewer.")
-    return scrub(text)
-
-
 def _name(text: str) -> str:
-    return _typed(" ".join(text.split()), "name", LONGEST_NAME)
+    return typed(" ".join(text.split()), "name", LONGEST_NAME)
 
 
 def set_status(kind: str, candidates: list[Candidate]) -> Decision | None:
@@ -101,11 +94,16 @@ def _count_once(runs: list[Run]) -> None:
 
 
 def merge(candidates: list[Candidate]) -> Decision:
-    """Merge the others into the first. Their ids lead to it, and their drafts move with them."""
+    """Merge the others into the first. Their ids lead to it, and a draft moves with them."""
     with db.atomic():
         target, *sources = involved = _current(candidates)
         if not sources:
             raise ThriceError("Choose at least two different candidates to merge.")
+        if len(drafts := list(Draft.select().where(Draft.candidate.in_(involved)))) > 1:
+            raise ThriceError(
+                f"A candidate has one draft, and these have {' and '.join(each.name or each.id for each in drafts)}. "
+                "Discard all but one, then merge. A skill that is installed stays."
+            )
         with deciding("merge", target.project_id, involved, EVERY_COLUMN, runs=True) as decision:
             for source in sources:
                 _absorb(target, source, decision)
@@ -205,7 +203,7 @@ def project_for(reference: str | None) -> Project:
 
 def add_description(project: Project, text: str, name: str = "") -> Decision:
     """Make a candidate from a description of the procedure. It is ready at once."""
-    description = _typed(text, "description", LONGEST_DESCRIPTION)
+    description = typed(text, "description", LONGEST_DESCRIPTION)
     if not any(character.isalnum() for character in description):
         raise ThriceError("Describe the procedure in a sentence or more: what it is for, and its steps.")
     return _create("dictate", project.id, [], origin="dictated", description=description, name=_name(name))

@@ -10,13 +10,14 @@ from ...models.database import db
 from ...models.errors import NotFoundError
 from ...models.history import Turn
 from ...models.records import Exchange
+from ...models.wording import clip
 from ..fold.actions import is_substantive, step_actions
 from ..fold.prompts import is_correction
 from . import related
 from .covering import with_skills
 from .describe import RECENT_RUNS
 from .listing import entries
-from .procedure import clip, effort, step_text, summarise
+from .procedure import effort, step_text, summarise
 
 MOST_TURNS = 8  # of one run
 MOST_STEPS = 10  # of one turn in a run
@@ -48,6 +49,11 @@ def shown_turn(turn: Exchange, most_steps: int = MOST_STEPS, longest: int = PROM
 def _newest(candidate: Candidate, limit: int, offset: int = 0) -> list[Run]:
     query = Run.select().where(Run.candidate == candidate.id).order_by(Run.started_at.desc(), Run.id.desc())
     return list(query.limit(limit).offset(offset))
+
+
+def recent_runs(candidate: Candidate, limit: int = RECENT_RUNS) -> list[list[Exchange]]:
+    """The turns of its latest runs, oldest first."""
+    return [turns for _, turns in with_turns(_newest(candidate, limit)[::-1])]
 
 
 def runs(candidate: Candidate, limit: int, offset: int = 0) -> list[dict[str, Any]]:
@@ -84,8 +90,7 @@ def entry(candidate: Candidate) -> dict[str, Any]:
 
 def overview(candidate: Candidate) -> dict[str, Any]:
     """The list's entry, with the skill that seems to cover it and what its latest runs share."""
-    recent = [turns for _, turns in with_turns(_newest(candidate, RECENT_RUNS)[::-1])]
-    return with_skills([entry(candidate)])[0] | {"procedure": asdict(summarise(recent))}
+    return with_skills([entry(candidate)])[0] | {"procedure": asdict(summarise(recent_runs(candidate)))}
 
 
 def relations(candidate: Candidate) -> dict[str, Any]:

@@ -63,7 +63,7 @@ def entries(ids: list[str]) -> list[Entry]:
         columns = [*SHOWN, section().alias("section"), Project.name.alias("project_name")]
         rows: Any = Candidate.select(*columns).join(Project).where(Candidate.id.in_(batch)).dicts()
         found |= {row["id"]: _entry(row) for row in rows}
-        for draft in Draft.select().where(Draft.candidate.in_(batch)).order_by(Draft.created_at):
+        for draft in Draft.select().where(Draft.candidate.in_(batch)):
             if entry := found.get(draft.candidate_id):
                 entry["draft"] = {"id": draft.id, "name": draft.name, "installed": draft.folder is not None}
         opinions: Any = Opinion.select().where(Opinion.candidate.in_(batch)).dicts()
@@ -78,7 +78,7 @@ def _why(row: dict[str, Any]) -> str:
     done = "Done " + {1: "once", 2: "twice"}.get(runs, count(runs, "time"))
     if by_hand < runs:
         done += f" ({by_hand:,} by hand)" if by_hand else " through a skill"
-    when = f"{done}, {'' if runs == 1 else 'last '}{ago(row['last_at'])}. " if runs else ""
+    when = f"{done}, {'' if runs == 1 else 'most recently '}{ago(row['last_at'])}. " if runs else ""
     return when + row["card"].get("reason", "")
 
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from ...models.records import Exchange, Step
+from ...models.wording import clip
 from ..fold.actions import (
     INTERPRETERS,
     PROGRAM,
@@ -77,10 +78,6 @@ class Procedure:
     programs: list[str]  # commonest first, without what every system has
     mcp_tools: list[str]
     destructive: list[str]
-
-
-def clip(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def is_destructive(command: str) -> bool:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ...models.candidates import Candidate
+from ...models.candidates import Candidate, Decision
 from ...models.database import db
 from ...models.history import Project
 from .listing import Entry, entries
@@ -13,7 +13,8 @@ from .titles import keywords
 POOL = 400  # candidates compared with: those with most runs
 MOST_SUGGESTIONS = 4
 SAME_ELSEWHERE = 0.75
-WORTH_MERGING = 0.7
+WORTH_MERGING = 0.68
+SAME_REQUEST = 1 / 3  # of two titles' words: within one project, subject and steps are often alike anyway
 STEPS_WEIGHT = 0.3  # of shared steps, against the detector's vector
 
 
@@ -63,11 +64,23 @@ def _alike(one: Profile, pool: list[Profile], least: float) -> list[Profile]:
     return [other for value, other in sorted(scored, key=lambda each: -each[0]) if value >= least]
 
 
+def _split_from(entry: Entry) -> set[str]:
+    """The candidates that the person has separated from this one."""
+    splits = Decision.select().where(Decision.project == entry["project_id"], Decision.kind.in_(("split", "remove")))
+    pairs = ({each.candidate_id, *each.before["made"]} for each in splits if not each.undone)
+    return {other for pair in pairs if entry["id"] in pair for other in pair}
+
+
 def merge_suggestions(entry: Entry) -> list[Entry]:
     """Candidates of the same project that may be the same procedure. `by_model` marks those that `sift` named."""
     named = [each for each in (entry["opinion"] or {}).get("merge_with", []) if each != entry["id"]]
-    pool = _pool(Candidate.project == entry["project_id"])
-    near = [other.id for one in _profiles([entry["id"]]) for other in _alike(one, pool, WORTH_MERGING)]
+    pool, apart = _pool(Candidate.project == entry["project_id"]), _split_from(entry)
+    near = [
+        other.id
+        for one in _profiles([entry["id"]])
+        for other in _alike(one, pool, WORTH_MERGING)
+        if _overlap(one.words, other.words) >= SAME_REQUEST and other.id not in apart
+    ]
     found = entries(list(dict.fromkeys(named + near[:MOST_SUGGESTIONS])))
     return [each | {"by_model": each["id"] in named} for each in found if each["project_id"] == entry["project_id"]]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ...models.records import Exchange
-from ..fold.prompts import MAX_PROMPT, is_confirmation, own_words
+from ..fold.prompts import MAX_PROMPT, carries_plan, is_confirmation, own_words
 
 LONGEST = 72  # columns; a Chinese or Japanese character takes two
 MOST_SENTENCES = 6  # of one prompt
@@ -46,10 +46,15 @@ ORDER = re.compile(
     re.IGNORECASE,
 )
 ASIDE = re.compile(
-    r"(?:don'?t|do not|no|not|never|without|including|which|because|since|if|when|or|make sure)\b|不要|[别別]|[\[$]",
+    r"(?:don'?t|do not|no|not|never|without|including|it|which|because|since|if|when|or|make sure)\b|不要|[别別]|[\[$]",
     re.I,
 )
-URL = re.compile(r"https?://(?:www\.)?([^\s/]+)(?:\S*[^\s.,;:!?)])?")
+URL = re.compile(r"(:?\s?)https?://(?:www\.)?([^\s/]+)(\S*[^\s.,;:!?)])?")
+NUMBERED_PAGE = re.compile(r"/([a-z]{3,20}?)s?/((?:[A-Z]+-)?\d+)(?![\w-])")  # as in /issues/41
+OBJECT_NEXT = re.compile(r"(?:^\W*\w+|\b(?:at|in|into|on|of|to|from|for|with|about|and)|^)\s*$", re.IGNORECASE)
+FILE = re.compile(
+    r"(?<![\w./@-])@?[\w./-]*[\w-]{2}(\.[a-z]{1,4})(?<!\.com|\.org|\.net|\.dev|\.app)(?<!\.io)(?![\w/]|\.\w)", re.ASCII
+)
 PATH = re.compile(r"(?<![\w/])[@~.]*/?(?:[\w.@-]+/){2,}([\w.@-]+)/?|@(?:[\w.-]+/)+([\w.-]+)", re.ASCII)
 VERSION = re.compile(r"(?: (?:to|for|of|from))? ?(?<![\w.-])v?\d+(?:\.\d+)+(?:-[\w.]+)?", re.ASCII)
 NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])", re.ASCII)
@@ -92,11 +97,20 @@ def _trimmed(text: str) -> str:
     return LEAD_OUT.sub("", text)
 
 
+def _link(match: re.Match[str]) -> str:
+    """A short name for a link that the sentence needs, and nothing for one that is only attached to it."""
+    before = LEAD_IN.sub("", match.string[max(0, match.start() - LONGEST) : match.start()])
+    if not OBJECT_NEXT.search(before):
+        return ""
+    page = NUMBERED_PAGE.search(match[3] or "")
+    return match[1] + (f"{page[1]} #{page[2]}" if page else match[2])
+
+
 def _sentences(prompt: str) -> list[str]:
     """A prompt's first sentences, with short names for paths and links. A list reads as one sentence."""
     marked = PARAGRAPH.sub(f"\n{BREAK}\n", prompt[:MAX_PROMPT].replace("’", "'"))
     text = own_words(BULLET.sub(", ", marked)).replace(":,", ":").replace("**", "")
-    text = PATH.sub(r"\1\2", URL.sub(r"\1", text))
+    text = PATH.sub(r"\1\2", " ".join(URL.sub(_link, text).split()))
     sentences = (sentence.strip() for part in text.split(BREAK) for sentence in SENTENCE_END.split(part))
     return [sentence for sentence in sentences if sentence][:MOST_SENTENCES]
 
@@ -106,7 +120,7 @@ def _phrase(part: str, prior: float) -> Phrase | None:
     text, polite = _trimmed(part), lead_in and POLITE.search(lead_in[0])
     text = _trimmed(text.rstrip("?？")) if polite else text
     words = keywords(shorten(text))
-    if not words or is_confirmation(text):
+    if not words or is_confirmation(text) or text.count(")") != text.count("("):
         return None
     mood = 0.5 if ASIDE.match(text) else 1.5 if polite or ORDER.match(text) else 1
     return Phrase(
@@ -119,7 +133,10 @@ def _phrases(turns: list[Exchange]) -> Iterator[Phrase]:
     requests = [turn.prompt for turn in turns[: 2 * MOST_PROMPTS] if not is_confirmation(turn.prompt)]
     for number, prompt in enumerate(requests[:MOST_PROMPTS]):
         prior = 0.6**number
-        for sentence in _sentences(prompt):
+        sentences = _sentences(prompt)
+        if carries_plan(prompt) and sentences[1:]:  # the client's own words, then the plan's heading
+            sentences = sentences[1:2]
+        for sentence in sentences:
             if whole := _phrase(sentence, prior * (0.8 if sentence.endswith(":") else 1)):
                 yield whole
                 if len(clauses := CLAUSE_END.split(sentence)) > 1:
@@ -133,7 +150,7 @@ def _spread(runs: list[list[Phrase]]) -> Counter[str]:
 
 
 def _general(text: str, runs: list[list[Phrase]]) -> str:
-    """Without the versions, numbers and ends of quotations that belong to only some of the runs."""
+    """Without the versions, numbers, file names and ends of quotations that belong to only some of the runs."""
     counts = _spread(runs)
 
     def quotation(match: re.Match[str]) -> str:
@@ -142,10 +159,14 @@ def _general(text: str, runs: list[list[Phrase]]) -> str:
         whole = not shared or len(words) - len(shared) < 2
         return match[0] if whole else f"{match[0][0]}{' '.join(shared)} …{match[0][-1]}"
 
+    def uses(match: re.Match[str]) -> int:
+        return sum(any(match[0].split()[-1] in phrase.text for phrase in run) for run in runs)
+
     def usual(match: re.Match[str]) -> bool:
-        return 2 * sum(any(match[0].split()[-1] in phrase.text for phrase in run) for run in runs) > len(runs)
+        return 2 * uses(match) > len(runs)
 
     text = QUOTED.sub(quotation, text).replace("`", "")
+    text = FILE.sub(lambda match: match[0] if uses(match) >= min(2, len(runs)) else f"*{match[1]}", text)
     text = VERSION.sub(lambda match: match[0] if usual(match) else "", text)
     return re.sub(r" N$", " #N", NUMBER.sub(lambda match: match[0] if usual(match) else "N", text).strip())
 
@@ -157,10 +178,12 @@ def _best(runs: list[list[Phrase]], done: frozenset[str]) -> Phrase | None:
     def merit(phrase: Phrase) -> float:
         shared = sum(share[word] + 0.15 * (word in done) for word in phrase.words)
         full = min(_width(phrase.text), 30) / 30  # a word or two say little, unless they are what every run said
-        return (shared / (len(phrase.words) + 3) ** 0.8 + 0.15 * full) * phrase.prior
+        echoed = sum(share[word] > 0 or word in done for word in phrase.words) / len(phrase.words)
+        return (shared / (len(phrase.words) + 3) ** 0.8 + 0.15 * full) * phrase.prior * (2 + echoed)
 
-    best = max((phrase for run in reversed(runs) for phrase in run), key=merit)
-    return best if len(runs) < 4 or max(share[word] for word in best.words) >= LEAST_SHARE else None
+    least = LEAST_SHARE * (len(runs) > 2)
+    fitting = (phrase for run in reversed(runs) for phrase in run if max(map(share.__getitem__, phrase.words)) >= least)
+    return max(fitting, key=merit, default=None)
 
 
 def _from_work(runs: list[list[Exchange]], actions: list[str]) -> str:
@@ -184,13 +207,13 @@ def title(runs: list[list[Exchange]], actions: list[str]) -> str:
     if command and 2 * times > len(runs):
         return shorten(f"/{command}")
     asked = [phrases for turns in runs if (phrases := list(_phrases(turns)))]
-    best = _best(asked, keywords(" ".join(actions))) if asked else None
-    if best is None:
+    done = keywords(" ".join(actions))
+    if (best := _best(asked, done)) is None:
         return _capitalised(_from_work(runs, actions))
     text = _general(best.text, asked)
-    if re.fullmatch(r"\S+\.\w{1,5}", text, re.ASCII) and text.isascii():  # the prompt was only a file
+    if FILE.fullmatch(best.text):  # the prompt was only a file
         text = f"Work from {text}"
-    elif len(best.words) == 1 and actions and not ORDER.match(text):  # "merged" needs what was done about it
+    elif len(best.words) == 1 and actions and not best.words <= done:  # "merged" or "fix all" needs what was done
         text += f": {', '.join(actions[:3])}"
     return _capitalised(shorten(text or _from_work(runs, actions)))
 

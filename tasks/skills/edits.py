@@ -1,6 +1,5 @@
 """Changes to an installed SKILL.md: proposed as a diff, then applied, discarded or undone."""
 
-import hashlib
 import os
 from pathlib import Path
 from typing import Any
@@ -11,16 +10,12 @@ from ...models.errors import NotFoundError, ThriceError
 from ...models.history import Project
 from ...models.skills import SkillEdit
 from ..jobs import scrubbed
-from .files import MAX_BYTES, Skill, normalised, parse_skill, read_skill, skills_folder
+from .files import MAX_BYTES, Skill, digest, normalised, parse_skill, read_skill, skills_folder
 from .folders import LOCK, folder_of, move, read_only, settle
 from .masking import hide, recover, reveal, secrets_in
 from .spec import violations
 
 CHANGED = "The skill has changed since then, so this edit no longer fits. Nothing was written: ask for a new one."
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _on_disk(folder: Path) -> str:
@@ -75,7 +70,7 @@ def propose(skill: Skill, text: str, reason: str, project: Project | None, **col
         )
     result, folder = reveal(after, secrets), str(folder_of(skill))
     names = {"old_name": skill.name, "new_name": _new_name(skill, result)}
-    texts = {"before": before, "after": after, "before_digest": _digest(original), "after_digest": _digest(result)}
+    texts = {"before": before, "after": after, "before_digest": digest(original), "after_digest": digest(result)}
     with db.atomic():
         SkillEdit.delete().where((SkillEdit.folder == folder) & (SkillEdit.state != "applied")).execute()
         return SkillEdit.create(project=project, folder=folder, reason=scrubbed(reason), **names, **texts, **columns)
@@ -90,8 +85,8 @@ def _newest_first(skill: Skill, *states: str) -> Any:
 def current(skill: Skill) -> SkillEdit | None:
     """The pending edit, or else the last applied one, if the file is still as that edit knows it."""
     found = list(_newest_first(skill, "pending", "applied"))
-    digest = _digest(_on_disk(folder_of(skill))) if found else ""
-    return next((edit for edit in found if digest in (edit.before_digest, edit.after_digest)), None)
+    now = digest(_on_disk(folder_of(skill))) if found else ""
+    return next((edit for edit in found if now in (edit.before_digest, edit.after_digest)), None)
 
 
 def latest(skill: Skill, state: str) -> SkillEdit:
@@ -121,13 +116,13 @@ def _switch(edit: SkillEdit, forward: bool) -> Skill:
         (old, old_digest, _), (new, new_digest, name) = sides if forward else reversed(sides)
         folder = Path(edit.folder)
         text, target = _on_disk(folder), folder.with_name(name)
-        if _digest(text) not in (old_digest, new_digest):
+        if digest(text) not in (old_digest, new_digest):
             raise ThriceError(CHANGED)
         if target != folder and os.path.lexists(target):
             raise ThriceError(f"The skill cannot be renamed: {target} already exists.")
-        if _digest(text) == old_digest:
+        if digest(text) == old_digest:
             result = reveal(new, recover(old, _writable(read_skill(folder))))
-            if _digest(result) != new_digest:
+            if digest(result) != new_digest:
                 raise ThriceError(CHANGED)
             write_whole(folder / "SKILL.md", result)
         if target != folder:
@@ -149,7 +144,7 @@ def discard(edit: SkillEdit) -> None:
     settle()
     with locked(LOCK):
         edit = _reloaded(edit, "pending")
-        if _digest(_on_disk(Path(edit.folder))) != edit.before_digest:
+        if digest(_on_disk(Path(edit.folder))) != edit.before_digest:
             raise ThriceError(CHANGED)
         SkillEdit.update(state="discarded").where(SkillEdit.id == edit.id).execute()
 

@@ -1,5 +1,6 @@
 """Reading and writing SKILL.md, and finding the skills that an agent would load."""
 
+import hashlib
 import os
 import re
 from dataclasses import dataclass, field
@@ -35,6 +36,10 @@ class Skill:
 
 def normalised(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _load_header(source: str) -> dict[str, Any]:

@@ -47,11 +47,15 @@ def read_only(skill: Skill) -> str:
     return skill.problem if not skill.text else ""
 
 
+def _check_free(target: Path) -> None:
+    if os.path.lexists(target):
+        raise ThriceError(f"{target} already exists. Move or rename one of the two skills first.")
+
+
 def move(folder: Path, target: Path) -> None:
     """Rename a skill's folder, with the rows that point to it. The caller holds LOCK."""
     _finish_move()
-    if os.path.lexists(target):
-        raise ThriceError(f"{target} already exists. Move or rename one of the two skills first.")
+    _check_free(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     State.write(MOVE, [str(folder), str(target)])
     try:
@@ -86,7 +90,10 @@ def settle() -> None:
 
 
 def tier_target(skill: Skill, tier: str) -> Path:
-    return tier_folder(folder_of(skill).parent, tier) / skill.name
+    target = tier_folder(folder_of(skill).parent, tier) / skill.name
+    if tier != skill.tier:
+        _check_free(target)
+    return target
 
 
 def set_tier(skill: Skill, tier: str) -> None:

@@ -9,19 +9,20 @@ from ...models.errors import ThriceError
 from ...models.history import Project
 from ...models.jobs import Job
 from ...models.skills import SkillEdit
+from ...models.wording import brief
 from .. import jobs
 from ..draft.agents import Question, ask
 from ..draft.agents.base import quoted
-from ..draft.checks import brief, vet
+from ..draft.checks import vet
 from ..draft.evidence import cut, run_evidence
+from ..draft.revisions import MAX_TEXT
 from ..draft.status import cost
+from ..review.typed import typed
 from .drift import Drift, drift
 from .edits import masked_text, propose
 from .files import Skill, read_skill
 from .usage import runs_with, trail
 
-MAX_INSTRUCTION = 8000
-MAX_SKILL = 100_000  # characters; the agent has to write all of it back
 FAILURE_SHOWN = 3600  # seconds
 MOST_RUNS = 5
 RUN_BUDGET = 1200  # tokens
@@ -65,26 +66,26 @@ def request(
     skill: Skill, project: Project | None, instruction: str = "", update: bool = False, timeout: int | None = None
 ) -> Request:
     """Exactly what would be sent."""
-    if len(instruction) > MAX_INSTRUCTION:
-        raise ThriceError(f"The instruction is longer than {MAX_INSTRUCTION:,} characters. Shorten it.")
-    if len(skill.text) > MAX_SKILL:
-        raise ThriceError(f"{skill.name} is over {MAX_SKILL:,} characters, too long to rewrite. Edit it by hand.")
+    instruction = typed(instruction, "instruction")
+    if len(skill.text) > MAX_TEXT:
+        raise ThriceError(f"{skill.name} is over {MAX_TEXT:,} characters, too long to rewrite. Edit it by hand.")
     text, parts, until = masked_text(skill), [], 0.0
     if update:
         history = trail(skill, project)
         if not (found := drift(history, runs_with(history))):
             raise ThriceError(f"No new run shows a correction or a step that {skill.name} lacks.")
         parts, until = [UPDATE, f"What happened:\n{quoted(_evidence(found))}"], found.until
-    if instruction.strip() or not update:
-        parts.append(f"The person asks:\n{quoted(jobs.scrubbed(instruction.strip()))}")
+    if instruction or not update:
+        parts.append(f"The person asks:\n{quoted(instruction)}")
     return Request(Question(SYSTEM, "\n\n".join([f"The skill:\n{quoted(text)}", *parts]), SCHEMA, timeout), text, until)
 
 
 def _arguments(skill: Skill, project: Project | None, instruction: str, update: bool) -> dict[str, Any]:
-    if not (update or instruction.strip()):
+    instruction = typed(instruction, "instruction")
+    if not (update or instruction):
         raise ThriceError("Say what should change.")
     request(skill, project, instruction, update)  # refuse now what the job would refuse
-    return {"scope": skill.scope, "tier": skill.tier, "instruction": jobs.scrubbed(instruction), "update": update}
+    return {"scope": skill.scope, "tier": skill.tier, "instruction": instruction, "update": update}
 
 
 def submit(skill: Skill, project: Project | None, instruction: str, update: bool) -> Job:

@@ -15,7 +15,8 @@ ITEM = re.compile(r"\s*([-*+|#>]|\d+[.)])")
 STEP = re.compile(r"\d+[.)] ")
 USAGE = re.compile(r"<\w[^<>\n]{0,60}>|\[[\w-][^\[\]\n]{0,60}\]|(?<=\w)\|(?=\w)")  # <file>, [flag], one|other
 SPAN = re.compile(r"`([^`\n]{1,400})`")
-RUN_SPAN = re.compile(r"\b[Rr]un:? `([^`\n]{1,400})`")
+RUN_SPAN = re.compile(r"(?i:\b(?:run|execute):?) `([^`\n]{1,400})`")
+STEP_SPAN = re.compile(r"(?i:\b(?:with|using|via|use|call|then)) `([a-z][\w-]* [^`\n=:({]{1,400})`")
 LINK = re.compile(r"\]\(([^()\s#?:]{1,200})(?:#[^()\s]{0,200})?\)")
 MCP = re.compile(r"\bmcp__([A-Za-z0-9][\w-]{0,80}?)__\w")
 REQUIREMENTS = re.compile(r"#+ *(requirements|requires|prerequisites)\W*$", re.IGNORECASE)
@@ -81,6 +82,7 @@ def _passages(body: str) -> Iterator[Passage]:
 def _commands(passage: Passage) -> list[list[str]]:
     if passage.language is None:
         lines = [line for line in RUN_SPAN.findall(passage.text) if " " in line or "/" in line]
+        lines += STEP_SPAN.findall(passage.text) if STEP.match(passage.text) else []
     elif passage.language in SHELLS and not HEDGE.search(" ".join(re.findall(r"(?:^|\s)# .*", passage.text))):
         shown = re.findall(r"^\$ (.*)", passage.text, re.MULTILINE)  # the other lines of such a block are output
         lines = ["\n".join(shown) or passage.text]

@@ -171,7 +171,7 @@ def report(project: Project | None, name: str, scope: str | None = None) -> Repo
         skill = find_skill(_folder(project), name, scope)
     except NotFoundError:
         matches = [] if project or scope == "user" else [each for each in reports(None) if each.skill.name == name]
-        if len(matches) > 1:
+        if len({each.project for each in matches}) > 1:
             raise ThriceError(f"Several projects have a skill named {name}. Choose one with --project.") from None
         if matches:
             return matches[0]

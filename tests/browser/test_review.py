@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from support import START, candidate, release, stored, turn
 from thrice.models.history import Project
+from thrice.tasks.review import decisions
 from thrice.tasks.review.undo import pin
 
 
@@ -66,10 +67,14 @@ def test_rename_split_merge_and_remove_a_run(serve):
     page.get_by_label("Name of the new candidate").fill("Ship a hotfix release")
     button(page, "Move to a new candidate").click()
     expect(page.locator("h1")).to_have_text("Ship a hotfix release")
+    button(page.locator("#alerts"), "Undo").click()
+    twin = pinned()
+    decisions.rename(twin, "Ship the release")
+    page.get_by_role("link", name="Ship a release").click()
     button(page, "Merge").click()
-    expect(page.get_by_text("5 of 5 runs")).to_have_count(5)
+    expect(page.get_by_text("8 of 8 runs")).to_have_count(5)
     button(page, "Remove run").first.click()
-    expect(page.get_by_text("4 of 4 runs")).to_have_count(5)
+    expect(page.get_by_text("7 of 7 runs")).to_have_count(5)
     button(page, "Forget").click()
     expect(page.get_by_text("Nothing to review")).to_be_visible()
 
@@ -108,3 +113,30 @@ def test_dictate_undo_and_expire(serve):
     page.get_by_text("Expire stale candidates").click()
     button(page, "Expire").click()
     expect(page.locator("#alerts")).to_contain_text("Expired 1 candidate")
+
+
+def test_the_focus_outlives_a_decision_and_a_redraw(serve):
+    for prompt, runs in (("publish the docs", 5), ("rotate the keys", 4), ("export the invoices", 3)):
+        pinned(chore(prompt, prompt.split()[0], runs))
+    page = serve()
+    for key in "jji":
+        page.keyboard.press(key)
+    expect(page.get_by_role("link", name="Export the invoices")).to_be_focused()
+    page.keyboard.type("fpub")
+    old = page.locator("main").element_handle()
+    page.evaluate("document.dispatchEvent(new Event('job-finished'))")
+    old.wait_for_element_state("hidden")
+    page.keyboard.type("lish")
+    expect(page.get_by_label("Filter by title")).to_have_value("publish")
+    button(page.locator("#alerts"), "Undo").click()
+    expect(page.locator("[data-item]")).to_have_count(3)
+
+
+def test_back_returns_to_the_same_place_in_the_list(serve):
+    for number in range(12):
+        pinned(chore(f"publish volume {number}", "make docs"))
+    page = serve()
+    page.locator("[data-item] h3 a").last.click()
+    expect(page.get_by_text("Shared steps")).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator("[data-item]").last).to_be_in_viewport()

@@ -50,7 +50,7 @@ def test_split_merge_and_remove_a_run_by_the_ids_that_show_prints(cli, data):
     runs = [run["id"][:8] for run in data("show", made.id)["runs"]]
     assert "4 of 4 runs" in shown and all(run in shown for run in runs)
     part = data("split", made.id, *runs[:2], "--name", "Ship the release")["id"]
-    assert part in cli("merge", made.id).output
+    assert part not in cli("merge", made.id).output
     cli("merge", made.id, part)
     cli("remove-run", part, runs[0])
     assert data("show", made.id)["run_count"] == 3

@@ -13,7 +13,7 @@ def _notes(entry: dict[str, Any]) -> str:
     draft, opinion, skill = entry["draft"], entry["opinion"], entry.get("skill")
     notes = [
         draft and (f"installed as {draft['name']}" if draft["installed"] else "has a draft"),
-        entry["covered_by"] and f"done by {entry['covered_by']}",
+        entry["skills"] and f"{entry['run_count'] - entry['by_hand']} done by {', '.join(entry['skills'])}",
         skill and f"the skill {skill['name']} seems to cover it",
         opinion and opinion["one_off"] and "a model calls it a one-off",
     ]

@@ -1,7 +1,7 @@
 """Drafting, reading, changing and installing a skill."""
 
 import re
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
@@ -83,13 +83,16 @@ def _call(plan: "Plan", apply: bool, as_json: bool) -> None:
         with progress() as watcher:
             draft = plan.run(watcher)
         return _show(draft, as_json, as_diff="fresh" not in plan.args and not draft.declined)
-    preview = plan.request.preview()
+    print_preview(plan.request.preview(), as_json)
+
+
+def print_preview(preview: dict[str, Any], as_json: bool) -> None:
     if as_json:
         return print_json(preview)
     for title, key in (("Instructions", "system"), ("Message", "prompt"), ("Shape of the answer", "shape")):
         say(f"{title}:", bold=True)
         say(f"{preview[key]}\n")
-    say(f"This would be sent to {preview['to']}: about {preview['tokens']:,} tokens.", bold=True)
+    say(f"This would go to {preview['to']}: about {preview['tokens']:,} tokens.", bold=True)
     dry_run()
 
 
@@ -131,7 +134,7 @@ def _list(project: str | None, as_json: bool) -> None:
         print_json([each.plain() for each in found])
     elif found:
         rows = ((e.draft.id, e.title, e.draft.candidate.project.name, e.label, ago(e.updated_at)) for e in found)
-        print_table(("Id", "Skill", "Project", "State", "Changed"), rows)
+        print_table(("ID", "Skill", "Project", "State", "Changed"), rows)
     else:
         say("No drafts yet. Pick a candidate from `thrice review`, then run `thrice draft ID`.")
 

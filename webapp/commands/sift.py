@@ -59,7 +59,7 @@ def _preview(batches: list[Any], as_json: bool) -> None:
     from ...tasks.review.sift import size, tokens
 
     if as_json:
-        return print_json({"destination": destination(), "tokens": tokens(batches), "calls": batches})
+        return print_json({"to": destination(), "tokens": tokens(batches), "calls": batches})
     say(batches[0].question.system)
     for number, batch in enumerate(batches, 1):
         say(f"\nCall {number}", bold=True)
@@ -110,7 +110,7 @@ def accuracy(project: str | None, as_json: bool) -> None:
         say()
         sides = {True: ("promoted", "one-off"), False: ("ignored", "procedure")}
         disagreements = [(each.id, *sides[each.promoted], each.title) for each in found.disagreements]
-        print_table(["Id", "You", "The model", "Title"], disagreements)
+        print_table(["ID", "You", "The model", "Title"], disagreements)
     if found.few:
         say("\nWith so few decisions, these figures are mostly chance.", fg="yellow")
     return None

@@ -16,6 +16,7 @@ from ..terminal import (
     project_option,
     say,
 )
+from .drafts import print_preview, timeout_option
 
 scope_option = click.option(
     "--scope", type=click.Choice(["project", "user"]), help="Which skill, where both have the name."
@@ -123,7 +124,7 @@ def check(names: tuple[str, ...], scope: str | None, project: str | None, as_jso
     found = [report.report(chosen, name, scope) for name in names] or [
         each for each in report.reports(chosen) if each.skill.tier == "hot" and scope in (None, each.skill.scope)
     ]
-    rows = [(each.skill.name, each.skill.scope, finding.message) for each in found for finding in each.findings]
+    rows = [(each.skill.name, _where(each.identity()), finding.message) for each in found for finding in each.findings]
     if as_json:
         print_json([each.identity() | {"findings": each.findings} for each in found])
     else:
@@ -187,7 +188,7 @@ def _show_edit(edit: Any) -> None:
 
 
 def _ask(found: Any, instruction: str, from_runs: bool, timeout: int | None, apply: bool, as_json: bool) -> None:
-    from ...tasks.draft.agents import destination
+    from ...tasks.draft.requests import preview
     from ...tasks.skills import job, report
 
     if apply:
@@ -197,14 +198,7 @@ def _ask(found: Any, instruction: str, from_runs: bool, timeout: int | None, app
             return print_json(report.edit_data(edit))
         _show_edit(edit)
         return say(f"\nThe skill is unchanged so far. To write this: thrice edit-skill {found.skill.name} --apply")
-    question = job.request(found.skill, found.project, instruction, from_runs).question
-    if as_json:
-        return print_json(
-            {"to": destination(), "tokens": question.tokens, "system": question.system, "prompt": question.prompt}
-        )
-    say(f"{question.system}\n\n{question.prompt}\n")
-    say(f"The text above, about {question.tokens:,} tokens, would go to {destination()}.", bold=True)
-    dry_run()
+    print_preview(preview(job.request(found.skill, found.project, instruction, from_runs).question), as_json)
 
 
 def _decide(found: Any, discard: bool, undo: bool, apply: bool, as_json: bool) -> None:
@@ -231,7 +225,7 @@ def _decide(found: Any, discard: bool, undo: bool, apply: bool, as_json: bool) -
 @click.option("--dismiss", is_flag=True, help="Stop offering an update from the runs so far.")
 @click.option("--discard", is_flag=True, help="Drop the waiting edit.")
 @click.option("--undo", is_flag=True, help="Take back the last applied edit.")
-@click.option("--timeout", type=click.IntRange(1), help="Seconds that the agent may take.")
+@timeout_option
 @scope_option
 @project_option
 @apply_option

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from ...models.candidates import Candidate, Decision, find_candidate
 from ...models.errors import ThriceError
 from ...models.settings import settings
+from ...tasks.capture.wiring import watched
 from ...tasks.review import covering, decisions, detail, listing, related, undo
 from ...tasks.review.search import terms
 from ..pages import back, notify, open_project
@@ -77,10 +78,13 @@ def index(project_id: int) -> ResponseReturnValue:
 
 @blueprint.get("/p/<int:project_id>/candidates/hints")
 def hints(project_id: int) -> ResponseReturnValue:
-    """The badges that take reading skills and other projects, which the list loads after it is shown."""
+    """What takes reading skills, other projects and agents' settings, which the list loads after it is shown."""
     ids = request.args.get("ids", "").split(",")[:PAGE]
     found = covering.with_skills(listing.entries(ids))
-    return render_template("candidates/hints.html", entries=found, elsewhere=related.elsewhere(project_id, ids))
+    folder = open_project(project_id).folder
+    unwatched = folder and not any(root in (None, folder) for _, root in watched())
+    elsewhere = related.elsewhere(project_id, ids)
+    return render_template("candidates/hints.html", entries=found, elsewhere=elsewhere, unwatched=unwatched)
 
 
 def _runs(candidate: Candidate) -> dict[str, object]:

@@ -7,7 +7,7 @@ from ...models.candidates import find_candidate
 from ...models.drafts import Draft
 from ...tasks.draft import install, revisions, status, workflow
 from ...tasks.draft.agents.base import count_tokens
-from ...tasks.draft.checks import as_read, without_home
+from ...tasks.draft.checks import as_read
 from ...tasks.skills.files import parse_skill
 from ..pages import notify, open_project, use_project
 
@@ -79,7 +79,6 @@ def show(draft_id: str) -> ResponseReturnValue:
         installed=install.installed_number(draft),
         installed_changes=install.installed_changes(draft),
         destinations=install.destinations(draft),
-        short=without_home,
     )
 
 
@@ -143,7 +142,7 @@ def accept(draft_id: str) -> ResponseReturnValue:
     draft = _open(draft_id)
     scope, _, agent = request.form.get("place", "").partition(":")
     done = install.accept(draft, scope == "user", agent or None, request.form.get("revision", type=int))
-    notify(f"{'Updated' if done.old else 'Installed'} {without_home(str(done.folder))}.")
+    notify(f"{'Updated' if done.old else 'Installed'} {done.folder}.")
     return _to(draft)
 
 

@@ -5,7 +5,8 @@ from io import BytesIO
 from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from ...tasks.draft.agents import destination
+from ...models.errors import ThriceError
+from ...tasks.draft.requests import preview
 from ...tasks.skills import bundle, drift, edits, folders, job, report, usage, vanished
 from ...tasks.skills.files import TIERS
 from ...tasks.skills.spec import violations
@@ -85,6 +86,8 @@ def tier(project_id: int, scope: str, name: str) -> ResponseReturnValue:
     skill, level = _report(project_id, scope, name).skill, request.values["tier"]
     if level not in TIERS:
         abort(400)
+    if level == skill.tier:
+        raise ThriceError(f"A skill named {name} is already {level}. If there are two, rename one of them first.")
     folders.set_tier(skill, level)
     undo = url_for("skills.tier", project_id=project_id, scope=scope, name=name, tier=skill.tier)
     notify(f"{name} is {'back in' if level == 'hot' else 'out of'} the agent's listing.", undo)
@@ -105,8 +108,7 @@ def edit(project_id: int, scope: str, name: str) -> ResponseReturnValue:
     found, update = _report(project_id, scope, name), "update" in request.values
     question = job.request(found.skill, found.project, request.form.get("instruction", ""), update).question
     page = "skills/edit.html" if request.method == "GET" else "skills/preview.html"
-    values = {"skill": found.skill, "update": update, "question": question, "destination": destination()}
-    return render_template(page, here=request.view_args, **values)
+    return render_template(page, here=request.view_args, skill=found.skill, update=update, preview=preview(question))
 
 
 @blueprint.post(f"{SKILL}/edit")
@@ -124,7 +126,5 @@ def decide(project_id: int, scope: str, name: str, edit_id: str, choice: str) ->
         edits.discard(chosen)
     else:
         name = (edits.apply if choice == "apply" else edits.undo)(chosen).name
-    notify(
-        {"apply": "The edit is applied.", "discard": "The edit is discarded.", "undo": "The edit is undone."}[choice]
-    )
+    notify(f"The edit is {edits.find_edit(edit_id).state}.")
     return _to_skill(project_id, scope, name)

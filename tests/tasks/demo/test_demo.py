@@ -48,6 +48,7 @@ def test_the_demo_shows_the_whole_story(cli, home):
     attention = {name: {alert["kind"] for alert in each["attention"]} for name, each in skills.items()}
     assert attention["cut-release"] - {"program"} == {"drift", "missed"}  # this machine may have no npm
     assert (attention["accessibility-pass"], attention["retire-flag"]) == ({"unused"}, {"program"})
+    assert (attention["explain-diff"], skills["export-catalogue"]["tier"]) == ({"edit"}, "archived")
     assert (skills["cut-release"]["chosen"], skills["cut-release"]["typed"]) == (3, 2)
     release = cli("skills", "cut-release", "--project", "storefront").output
     assert all(text in release for text in ("better", "out the door", "forgot the source maps", "sentry-cli"))

@@ -112,7 +112,7 @@ def test_answers_survive_a_failure_and_are_folded_in(cli, ask):
         (["answer", "cut-release", "main"], "as 1=a"),
         (["answer", "cut-release", "--apply"], "at least one"),
         (["revise", "cut-release"], "Say what should change"),
-        (["revise", "cut-release", "x" * 10_001], "longer than 10,000"),
+        (["revise", "cut-release", "x" * 10_001], "to 10,000 characters"),
         (["revise", "cut-release", "shorter", "--edit"], "Choose one"),
         (["revise", "cut-release", "--restore", "9"], "no revision 9"),
         (["revise", "cut-release", "--file", "-"], "empty"),

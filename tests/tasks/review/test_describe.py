@@ -34,7 +34,7 @@ def test_the_reason_is_in_plain_words():
     made = runs("deploy it", then=["no, use the staging bucket"])
     made[0][0].steps.append(bash("make c", failed=True))
     [entry] = listing.entries([candidate(made).id])
-    assert entry["why"].startswith("Done 3 times, last ")
+    assert entry["why"].startswith("Done 3 times, most recently ")
     assert entry["why"].endswith("A typical run takes 2 prompts and 2 steps. 3 corrections and 1 failed step in all.")
 
 

@@ -26,6 +26,7 @@ def problems(body, **skill):
     [
         ("```bash\ncd web && frobnicate --all | sort\n```", "frobnicate"),
         ("4. Run `frobnicate --all`. If it fails, stop.", "frobnicate"),
+        ("4. Publish it with `frobnicate push --all`.", "frobnicate"),
         ("```sh\n$ frobnicate <file>\nall done\n```", "frobnicate"),
         ("## Requirements\n- `frobnicate`, on the `main` branch\n## Steps\nThen `frobnicate up`.", "frobnicate"),
         ("Call `mcp__linear__create_issue`.", "linear"),
