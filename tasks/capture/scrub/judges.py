@@ -11,6 +11,7 @@ NOT_DOMAINS = re.compile(
     r"(?i).*@(?:v?\d+\.\d|\dx\.)|.*\.(?:png|jpe?g|svg|webp|[jt]sx?|json|css|md|py|rs|go|txt|ya?ml|lock|service|tgz)$"
     r"|(?:git|hg|no-?reply)@"
 )
+TERM = re.compile(r"(?i)(?:sha|md|aes|argon|utf|base|pbkdf|oauth|v)-?[\d.]+\w{0,2}|\d{1,3}-?(?-i:[a-z]+)|[a-z_]+=.+")
 HOST_LEAD = re.compile(r"(?i)(?://|@|(?:\b(?:ssh|ping|dig|curl|on|at|to)|-h|host|hostname|server)[ =:\"']+)$")
 LOGIN_LEAD = re.compile(r"://(?:[^\s/]*[:@])?$|\b(?:ssh|sftp|mosh|ssh-copy-id)(?: +-[A-Za-z]+(?: +[^\s-]\S*)?)* +$")
 
@@ -66,9 +67,7 @@ def told(match: Match) -> Span | None:
     if value.quoted:
         secret = looks_chosen(text) or bool(verb and not re.search(r"[(_=]", text))
     elif looks_chosen(text) or (verb and text.isdigit()):
-        secret = not re.fullmatch(
-            r"(?i)(?:sha|md|aes|argon|utf|base|pbkdf|oauth|v)-?[\d.]+\w{0,2}|\d{1,3}-?(?-i:[a-z]+)|[a-z_]+=.+", text
-        )
+        secret = not TERM.fullmatch(text)
     else:
         last = re.match(r"[.,]?(?:\s*$|\r?\n)|[.,] ", value.after)
         secret = bool(
@@ -85,7 +84,8 @@ def generated(match: Match) -> Span | None:
 
 def chosen(match: Match) -> Span | None:
     value = value_at(match)
-    return whole(match, value) if is_literal(value.text) and looks_chosen(value.text) and not is_code(value) else None
+    secret = is_literal(value.text) and looks_chosen(value.text) and not (is_code(value) or TERM.fullmatch(value.text))
+    return whole(match, value) if secret else None
 
 
 def header(match: Match) -> Span | None:
@@ -117,7 +117,7 @@ def host(match: Match) -> Span | None:
         return None
     if HOST_LEAD.search(before) or re.match(r":\d\d", after):
         return start, end
-    if before.endswith((".", "/", "_")) or after.startswith(" ="):
+    if before.endswith((".", "/", "_", "import ")) or after.startswith(" ="):
         return None
     is_ambiguous = name.endswith((".local", ".svc", ".internal")) and not name.endswith(".cluster.local")
     return (start, end) if not is_ambiguous or re.search(r"\d|-|\..*\.(?:internal|local)$", name) else None
@@ -129,6 +129,11 @@ def address(match: Match) -> Span | None:
     is_version = around[0] in (".", "-") or re.match(r"\.\d", around[1])
     is_network = match[0].endswith(b".0")
     return None if is_version or is_network or max(map(int, match[0].split(b"."))) > 255 else (start, end)
+
+
+def block(match: Match) -> Span | None:
+    """A YAML block of one word."""
+    return paired(match) if re.match(r"\r?\n|$", value_at(match).after) else None
 
 
 def element(match: Match) -> Span | None:

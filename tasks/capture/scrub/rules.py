@@ -5,7 +5,7 @@ import re
 from . import judges
 from .judges import PRIVATE_LABELS, group_if
 from .rule import Rule
-from .values import SECRET_KEYS, is_literal, looks_random
+from .values import SECRET_KEYS, is_literal, looks_chosen, looks_random
 
 NAMES = "pass|pw|psk|secret|token|key|cred|auth|sig|salt|cookie|sess|_pat"
 NAME = rf"([\w.-]*(?i:{NAMES})[\w.-]*)"
@@ -15,6 +15,9 @@ CHUNK = r"""[^\s"'`@]"""
 PREFIXES = (
     r"sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|xai-|gsk_|hf_|npm_|pypi-|whsec_|sbp_"
     r"|sb_secret_|dckr_pat_|tskey-|tvly-|r8_|pplx-|lin_api_|ya29\.|GOCSPX-|AIza|SG\.|ATATT|hvs\.|dop_v1_|shpat_"
+)
+TRANSLATED = (
+    "passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|hasło|пароль|Пароль|密码|密碼|パスワード|비밀번호"
 )
 FAKE = "a1B2c3D4" * 4
 
@@ -57,6 +60,13 @@ RULES = [
     ),
     Rule("bot-token", r"\d:aa", r"\b(\d{8,10}:AA[\w-]{30,})", sample=f"the bot is «123456789:AA{FAKE}»"),
     Rule(
+        "bot-token",
+        r"\.g[\w-]{5}\.\S",
+        r"\b([MNO][\w-]{23,27}\.G[\w-]{5}\.[\w-]{27,})",
+        group_if(lambda text: looks_random(text, 50)),
+        f'client.run("«M{FAKE[:25]}.Ga1B2c.{FAKE}»")',
+    ),
+    Rule(
         "password",
         r"://\S*@",
         rf"""://[^\s:/"'`]*:(@?{CHUNK}+(?:@[^\s"'`@/]+)*)@""",
@@ -97,6 +107,28 @@ RULES = [
     _flag("smbclient", r"-U *[\w.\\/-]+%", "smbclient //files/team -U ada%«tr0ub4dor»"),
     _flag("htpasswd", r"-\w*b\w* +\S+ +\S+ +", "htpasswd -bc users ada «tr0ub4dor»"),
     _flag("secret set", r"(?:-b|--body|--value)[ =]+", "gh secret set DEPLOY --body «tr0ub4dor»"),
+    _flag("ssh-keygen", r"-[NP] +", "ssh-keygen -t ed25519 -N '«tr0ub 4dor»' -f deploy"),
+    Rule(
+        "password",
+        "securestring",
+        r"-SecureString +(?:-String +)?",
+        judges.chosen,
+        "ConvertTo-SecureString '«tr0ub4dor»'",
+    ),
+    Rule(
+        "password",
+        "sqlplus|expdp|impdp|sqlldr",
+        rf"""\b(?:sqlplus|expdp|impdp|sqlldr)(?: +-\w+)* +(?:userid=)?["']?\w+/({CHUNK}+)""",
+        group_if(is_literal),
+        "sqlplus -s app/«tr0ub4dor»@shop",
+    ),
+    Rule(
+        "password",
+        r":(?:[56]43\d|\*):",
+        r"""[\w*\x01]:(?:[56]43\d|\*):[\w*-]+:[\w.*-]+:([^\s"'`:]+)(?:[\s"'`]|$)""",
+        group_if(is_literal),
+        "echo db:5432:shop:app:«tr0ub4dor» >> ~/.pgpass",
+    ),
     Rule("password", "sshpass", r"\bsshpass +-p *", judges.argument, "sshpass -p «tr0ub4dor» ssh -p 22 build"),
     Rule(
         "password",
@@ -137,11 +169,25 @@ RULES = [
     ),
     Rule(
         "secret",
-        rf"(?:set|setx|env|config) \S*(?:{NAMES})|requirepass|login \S+\s+password",
-        rf"(?:\b(?:(?:configure|config) set|git config|setx|setenv|ENV|set -g?x) +\S*?{NAME}"
+        rf"(?:set|setx|env|config|set -\w+) \S*(?:{NAMES})|requirepass|login \S+\s+password",
+        rf"(?:\b(?:(?:configure|config) set|git config|setx|setenv|ENV|set -[gUl]?x[gU]?) +\S*?{NAME}"
         rf"|\b(requirepass)|\blogin \S+\s+(password)) +",
         judges.paired,
         "aws configure set aws_secret_access_key «tr0ub4dor»",
+    ),
+    Rule(
+        "secret",
+        rf"(?:{NAMES}).*--(?:value|secret-string)",
+        rf"--(?:name|secret-id)[ =]\S*?{NAME}{ARGS}--(?:value|secret-string)[ =]",
+        judges.paired,
+        "aws ssm put-parameter --name /shop/db/password --type SecureString --value «tr0ub4dor»",
+    ),
+    Rule(
+        "secret",
+        rf"(?:{NAMES})[\w.-]*: [|>]",
+        rf"{NAME}: [|>][-+]?\r?\n +",
+        judges.block,
+        "db:\n  password: |-\n    «tr0ub4dor»\n  port: 5432",
     ),
     Rule("secret", rf"(?:{NAMES})[\w.-]*>", rf"<{NAME}>", judges.element, "<password>«tr0ub4dor»</password>"),
     Rule(
@@ -173,6 +219,13 @@ RULES = [
         r"| (?:for|of|on)(?: [^\s,;:]+){1,5}?:)? +",
         judges.told,
         "the password for the staging box is «tr0ub4dor», by the way",
+    ),
+    Rule(
+        "password",
+        TRANSLATED,
+        rf"(?i:{TRANSLATED})(?: (?:ist|lautet|est|es|is|é|è))?(?:[ :=]|：|是|为|為|は|는|—)+([!-~]*[A-Za-z0-9!])",
+        group_if(lambda text: is_literal(text) and looks_chosen(text)),
+        "das Passwort ist «tr0ub4dor», 数据库密码是«tr0ub4dor»。",
     ),
     Rule(
         "password",

@@ -14,7 +14,8 @@ from .rule import Match, Rule, Span, entropy, first_group, text_of
 REPLACED = {"generic-api-key", "curl-auth-header", "curl-auth-user", "private-key"}
 NAME_START = r"[\w.-]{0,50}?"  # changes no secret, and is slow
 FILE_END = r"""(?:[\x60'"\s;]|\\[nr]|$)"""  # in prose, a token may also end at a comma, a bracket or a full stop
-REST_OF_TOKEN = re.compile(rb"[A-Za-z0-9]{0,200}")
+REPEATED = re.compile(r"\((?=\[[^()]*\)\{\d)")  # a group such as `([a-z]{4}-){3}` is a piece, not the secret
+REST_OF_TOKEN = re.compile(rb"[A-Za-z0-9]*")
 
 
 def _secret(entry: dict[str, Any], match: Match) -> Span | None:
@@ -35,8 +36,8 @@ def gitleaks_rules() -> list[Rule]:
     return [
         Rule(
             entry["id"],
-            "|".join(map(re.escape, entry["keywords"])),
-            entry["regex"].replace(NAME_START, "").replace(FILE_END, r"(?:\W|$)"),
+            "|".join(map(re.escape, entry.get("keywords", ()))),
+            REPEATED.sub("(?:", entry["regex"]).replace(NAME_START, "").replace(FILE_END, r"(?:\W|$)"),
             partial(_secret, entry),
         )
         for entry in entries

@@ -29,12 +29,16 @@ def plain(sample):
 
 
 HEX = token(40, "0123456789abcdef")
+UUID = "-".join(HEX[:length] for length in (8, 4, 4, 4, 12))
 SECRETS = [
     f"see («ghp_{token(36)}»), then push",
     f"«sk-ant-api03-{token(93)}AA»",
     f"«eyJ{token(30)}.eyJ{token(40)}.{token(43)}», expired",
     f"«dp.pt.{token(43)}»",
     f'"key": "«-----BEGIN RSA {"PRIVATE"} KEY-----\\n{token(64)}\\n-----END RSA PRIVATE KEY-----»\\n"',
+    f"«https://acme.webhook.office.com/webhookb2/{UUID}@{UUID}/IncomingWebhook/{HEX[:32]}/{UUID}»",
+    f"«bedrock-api-key-{'YmVkcm9jay5hbWF6b25hd3MuY29t'}{token(900)}»",
+    "set -x DEPLOY_TOKEN «tr0ub4dor3»",
     "PGPASSWORD=«swordfish» psql shop",
     "db:\n  password: «swordfish»\n  port: 5432",
     "password = «Summer2024!»",
@@ -55,6 +59,12 @@ SECRETS = [
     "Ada <«ada.l+x@mail.example.org»>",
 ]
 HARMLESS = [
+    "import java.lang.internal",
+    "login with Google / OAuth2 on staging",
+    "token: |\n  echo step1 && make",
+    "das Passwort ist falsch, 密码重置页面 v2",
+    "ssh-keygen -t ed25519 -N '' -f deploy",
+    "aws ssm put-parameter --name /shop/region --value eu-west-1",
     'export PASSWORD="$DB_PASSWORD" TOKEN=${CI_TOKEN} API_KEY=$(pass show api)',
     "token: ${{ secrets.GITHUB_TOKEN }}",
     'curl -u "$USER:$PASS" -H "Authorization: Bearer $TOKEN" localhost:8080',
