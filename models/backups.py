@@ -35,19 +35,21 @@ def back_up(connection: sqlite3.Connection, keep: int = KEPT) -> None:
 
 def want_purge() -> None:
     """Call in the transaction that removes private text, so that `keep_up` finishes the job even after a crash."""
-    State.write("purge", True)
+    State.write("purge", time.time())
 
 
 def keep_up() -> None:
     """Purge what was removed from the search index, free pages, the log and the backups; else make the day's backup."""
-    if State.read("purge"):
+    if wanted := State.read("purge"):
         for old in [*data_path("damaged").glob("*"), *data_path("backups").glob("partial*")]:
             old.unlink()
         db.execute_sql("INSERT INTO turn_search (turn_search) VALUES ('optimize')")
         db.execute_sql("VACUUM")
         back_up(db.connection(), keep=1)
         if not db.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            State.write("purge", False)
+            with db.atomic():
+                if State.read("purge") == wanted:  # else more was removed meanwhile
+                    State.write("purge", False)
     elif all(time.time() - old.stat().st_mtime > EVERY_SECONDS for old in existing()) and Session.select().exists():
         back_up(db.connection())
 
@@ -75,5 +77,5 @@ def restore() -> Path | None:
         path.touch(0o600)
         with closing(sqlite3.connect(backup)) as source, closing(sqlite3.connect(path)) as target:
             source.backup(target)
-            target.execute("PRAGMA journal_mode=wal")
+            target.executescript("PRAGMA journal_mode=wal; DELETE FROM state WHERE key = 'purge'")  # it was done
     return backup

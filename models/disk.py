@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from .settings import data_home
 
+AGENT_FOLDER = "thrice-agent-"  # starts the name of a folder that Thrice runs an agent in; its sessions are never read
+
 
 def data_path(*parts: str) -> Path:
     """A path in the data folder. Its parents exist, and only this user can enter them."""

@@ -32,6 +32,9 @@ def explain(error: BaseException) -> ThriceError | None:
         return ThriceError(message) if message else None
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return ThriceError(full)
+    if isinstance(error, UnicodeEncodeError):
+        near = error.object[max(error.start - 60, 0) : error.end + 20]
+        return ThriceError(f"{near!a} is not valid {error.encoding}. Use a UTF-8 locale, and names in UTF-8.")
     if isinstance(error, OSError) and error.filename:
         return ThriceError(f"Thrice cannot use {error.filename}: {error.strerror}.")
     return None

@@ -12,6 +12,7 @@ from ..models.faults import explain
 from ..models.history import Session
 from ..models.settings import data_home, settings
 from ..models.wording import count
+from . import jobs
 from .capture import spool, wiring
 from .capture.scrub import scrub
 from .draft import agents
@@ -77,12 +78,13 @@ def _worker() -> tuple[Level, str]:
 
 
 def _waiting() -> tuple[Level, str]:
+    jobs.recover()
     now = status()
     if not now.waiting:
         return "ok", "None."
-    if now.job:
+    if now.job and (now.job.state == "running" or is_locked("worker")):
         return "ok", f"{count(now.waiting, 'session')} being folded."
-    return "problem", f"{count(now.waiting, 'session')} not folded. {now.why} Run `thrice fold-pending`."
+    return "problem", f"{count(now.waiting, 'session')} not folded. Run `thrice fold-pending`. {now.why}".strip()
 
 
 def _run(name: str, check: Callable[[], tuple[Level, str]]) -> Check:
@@ -98,4 +100,5 @@ def checks() -> list[Check]:
     if found[0].level == "ok" and ollama.configured_models():
         parts["Ollama"] = lambda: _level(ollama.status())
     parts |= {"Worker": _worker, "Waiting sessions": _waiting}
-    return found + [_run(name, check) for name, check in parts.items()]
+    rest = [_run(name, check) for name, check in parts.items()]
+    return found + [check for check in rest if check.message != found[0].message]  # broken settings are named once

@@ -35,9 +35,13 @@ _running: set[int] = set()
 
 
 def scrubbed(text: str) -> str:
-    from .capture.scrub import scrub
+    """For messages and logs, which must also be able to say that the settings are broken."""
+    from .capture.scrub import engine, scrub
 
-    return scrub(text)
+    try:
+        return scrub(text)
+    except ThriceError:
+        return engine.built(())(text)
 
 
 class Work:

@@ -58,14 +58,23 @@ def start_worker(home: str) -> None:
         os._exit(0)
 
 
+def places(cwd: str) -> set[str]:
+    """A folder, and the checkouts around it up to its own repo. A project further up is another project."""
+    found = {cwd}
+    while cwd != os.sep and not os.path.isdir(os.path.join(cwd, ".git")):
+        if os.path.exists(os.path.join(cwd := os.path.dirname(cwd), ".git")):
+            found.add(cwd)
+    return found
+
+
 def announce(home: str, cwd: str) -> None:
     """Show this project's line, once. A `systemMessage` goes to the person; plain output would go to the model."""
-    notices, cwd = folder(home, "notices"), os.path.realpath(cwd) + os.sep
+    notices, here = folder(home, "notices"), places(os.path.realpath(cwd))
     for name in os.listdir(notices):
         if name.endswith(".json"):
             with open(path := os.path.join(notices, name), encoding="utf-8") as file:
                 notice = json.load(file)
-            if any(cwd.startswith(root + os.sep) for root in notice["paths"]):
+            if here.intersection(notice["paths"]):
                 os.unlink(path)
                 print(json.dumps({"systemMessage": notice["line"]}), flush=True)
                 return

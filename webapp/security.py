@@ -28,9 +28,9 @@ def token() -> str:
     """The data folder's secret. It lasts, so that bookmarks do."""
     path = data_path("token")
     with locked("token"):
-        if not path.exists():
+        if not (path.exists() and path.read_text().strip()):
             write_whole(path, secrets.token_urlsafe(32))
-    return path.read_text()
+    return path.read_text().strip()
 
 
 def _digest(text: str) -> str:

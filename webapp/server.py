@@ -13,10 +13,10 @@ from ..models.database import db
 from ..models.disk import is_locked, try_lock
 from ..models.errors import ThriceError
 from ..models.faults import explain
-from ..tasks import jobs, worker
+from ..tasks import worker
 from . import create_app, security
-from .commands.history import print_import
-from .terminal import progress, say
+from .commands.history import fold_now, print_import
+from .terminal import say
 
 HOST = "127.0.0.1"
 
@@ -40,9 +40,7 @@ def _show(port: int, browser: bool, verb: str) -> None:
 
 def _import(started: threading.Event) -> None:
     try:
-        with progress() as draw:
-            job = jobs.run_now("fold", "", None, lambda *step: (started.set(), draw(*step))[1], everything=True)
-        print_import(job.result)
+        print_import(fold_now(started.set, everything=True))
     except Exception as error:
         say(f"The import stopped: {explain(error) or repr(error)}", err=True, fg="red")
     finally:

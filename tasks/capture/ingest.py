@@ -70,8 +70,10 @@ def _changed(paths: Iterable[Path], report: Report) -> list[File]:
 def _by_root(files: list[File]) -> dict[Path | None, list[File]]:
     """Files by project root, or None for those that do not say where they ran."""
     places = {(file.head.cwd, file.head.repo, file.head.branch) for file in files if file.head.cwd}
-    present = {projects.root_of(Path(cwd)) for cwd in {place[0] for place in places} if projects.exists(Path(cwd))}
-    roots = {place: projects.locate(*place, others=present) for place in places}
+    in_git = {projects.folder_of(cwd) for cwd, _, branch in places if branch not in ("", "HEAD")}
+    folders = {projects.folder_of(cwd) for cwd, _, _ in places}
+    repos = {projects.root_of(folder) for folder in folders if folder in in_git or projects.exists(folder)}
+    roots = {place: projects.locate(*place, others=repos) for place in places}
     groups = defaultdict(list)
     for file in files:
         groups[roots.get((file.head.cwd, file.head.repo, file.head.branch))].append(file)
@@ -79,7 +81,7 @@ def _by_root(files: list[File]) -> dict[Path | None, list[File]]:
 
 
 def _is_private(head: Transcript, root: Path | None) -> bool:
-    if root and projects.is_excluded(root, Path(head.cwd).resolve()):
+    if root and projects.is_excluded(root, projects.folder_of(head.cwd)):
         return True
     return Tombstone.select().where((Tombstone.kind == "session") & (Tombstone.key == head.id)).exists()
 

@@ -1,5 +1,6 @@
 """Forgetting and excluding. What goes is gone from the search index, free pages and backups too, and stays gone."""
 
+from functools import partial
 from pathlib import Path
 
 from peewee import chunked
@@ -64,17 +65,20 @@ def _forget_turns(project_id: int, ids: list[str]) -> None:
     Candidate.delete().where(undecided & undrafted & (Candidate.run_count == 0)).execute()
 
 
-def _finish(project_id: int) -> None:
-    if project := Project.get_or_none(Project.id == project_id):
+def _finish(*project_ids: int) -> None:
+    for project in list(Project.select().where(Project.id.in_(project_ids))):
         announce(project)
     backups.keep_up()
 
 
+def _forget_session(session: Session) -> None:
+    bury("session", [session.id])
+    _forget_turns(session.project_id, [turn.uuid for turn in Turn.select(Turn.uuid).where(Turn.session == session)])
+
+
 def forget_session(prefix: str) -> None:
     with db.atomic():
-        session = by_prefix(Session, prefix)
-        bury("session", [session.id])
-        _forget_turns(session.project_id, [turn.uuid for turn in Turn.select(Turn.uuid).where(Turn.session == session)])
+        _forget_session(session := by_prefix(Session, prefix))
     _finish(session.project_id)
 
 
@@ -106,8 +110,10 @@ def forget_project(project: Project) -> None:
 
 def exclusion(path: Path) -> tuple[Path, list[Project]]:
     """The folder that excluding `path` keeps out, and the stored projects at or below it."""
-    root = projects.root_of(path)
-    inside = {row.project_id for row in ProjectPath.select() if Path(row.path).is_relative_to(root)}
+    folder, root, known = projects.resolved(path), projects.root_of(path), list(ProjectPath.select())
+    if not (folder.is_dir() or any(Path(row.path).is_relative_to(folder) for row in known)):
+        raise NotFoundError(f"{folder} is not a folder. `thrice projects` lists the projects' folders.")
+    inside = {row.project_id for row in known if Path(row.path).is_relative_to(root)}
     stored = list(Project.select().where(Project.id.in_(list(inside))))
     return root, [
         each for each in stored if Path(each.path).is_relative_to(root) or each == projects.project_here(root)
@@ -122,7 +128,11 @@ def exclude(path: Path) -> Path:
         bury("folder", [str(root), *(row.path for row in aliases if not Path(row.path).is_relative_to(root))])
         for project in stored:
             _remove(project)
-    backups.keep_up()
+        # Worktrees in this folder may belong to repos outside it.
+        strays = [each for each in Session.select() if each.cwd and projects.folder_of(each.cwd).is_relative_to(root)]
+        for session in strays:
+            _forget_session(session)
+    _finish(*{session.project_id for session in strays})
     return root
 
 
@@ -139,7 +149,7 @@ def include(path: Path) -> Path:
 def find_target(reference: str) -> Candidate | Session | Project:
     """The one candidate, session or project that an id prefix, name or folder means."""
     found = []
-    for find in (find_candidate, lambda prefix: by_prefix(Session, prefix), projects.find_project):
+    for find in (find_candidate, partial(by_prefix, Session), partial(projects.find_project, exact=True)):
         try:
             found.append(find(reference))
         except NotFoundError:

@@ -1,7 +1,7 @@
 """Which project a folder belongs to: a git repo with its worktrees and subfolders, or else the folder itself."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,8 @@ from ...models.drafts import Draft
 from ...models.errors import NotFoundError, ThriceError
 from ...models.history import Project, ProjectPath, Session, Tombstone, touch
 
-TRUNKS = ("main", "master", "develop", "trunk", "HEAD")
+TRUNKS = ("main", "master", "develop", "development", "dev", "trunk", "staging", "production", "next", "HEAD")
+HOMES = ("home", "Users")
 OWNED = """
 SELECT owner.name, link."from" FROM sqlite_master AS owner, pragma_foreign_key_list(owner.name) AS link
 WHERE link."table" = 'project'
@@ -23,6 +24,16 @@ WHERE link."table" = 'project'
 def exists(path: Path) -> bool:
     """Unlike `Path.exists`, false for a path that this user may not look at."""
     return os.access(path, os.F_OK)
+
+
+def resolved(typed: str | Path) -> Path:
+    """A path that a person typed. Unlike `Path.expanduser`, it takes `~name` as it is if there is no such user."""
+    return Path(os.path.realpath(os.path.expanduser(typed)))  # noqa: PTH111
+
+
+def folder_of(cwd: str) -> Path:
+    """The folder that a transcript names. One from Windows must not be taken as relative to the current folder."""
+    return resolved(Path("/", cwd if cwd.startswith("/") else cwd.replace("\\", "/")))
 
 
 def _text(path: Path) -> str:
@@ -50,7 +61,7 @@ def _main_checkout(checkout: Path) -> Path:
 
 
 def root_of(folder: Path) -> Path:
-    folder = folder.expanduser().resolve()
+    folder = resolved(folder)
     checkout = checkout_of(folder)
     return _main_checkout(checkout) if checkout else folder
 
@@ -62,11 +73,9 @@ def worktrees(repo: Path) -> list[Path]:
 
 def _knows_branch(repo: Path, branch: str) -> bool:
     git = repo / ".git"
-    if (git / "refs" / "heads" / branch).is_file():
-        return True
-    return f"refs/heads/{branch}" in _text(git / "packed-refs").split() or f"merge {branch}:" in _text(
-        git / "logs/HEAD"
-    )
+    ref = f"refs/heads/{branch}"
+    listed = bool(_text(git / ref)) or ref in _text(git / "packed-refs").split()
+    return listed or f"merge {branch}:" in _text(git / "logs/HEAD")
 
 
 def _former_repo(gone: Path, branch: str, others: Iterable[Path]) -> Path | None:
@@ -97,25 +106,27 @@ def _known(folder: Path) -> Project | None:
     return Project.select().join(ProjectPath).where(ProjectPath.path == str(folder)).first()
 
 
-def locate(cwd: str, repo: str = "", branch: str = "", others: Iterable[Path] = ()) -> Path:
+def locate(cwd: str, repo: str = "", branch: str = "", others: Collection[Path] = ()) -> Path:
     """The root of the project that a session in `cwd` belongs to, even if that folder is gone.
 
-    `others` are more repos that it may have been a worktree of.
+    `others` are more repos, present or gone, that it may have been a worktree or subfolder of.
     """
-    folder = Path(cwd).resolve()
+    folder = folder_of(cwd)
     if exists(folder) or checkout_of(folder):
         return root_of(folder)
-    for parent in (folder, *folder.parents):
-        if not exists(parent) and _known(parent):
-            return parent
-    return root_of(Path(repo)) if repo else _former_repo(folder, branch, others) or folder
+    # Another machine's home folder does not claim everything below it.
+    gone = [folder, *(each for each in folder.parents if not exists(each) and each.parent.name not in HOMES)]
+    if known := next(filter(_known, gone), None):
+        return known
+    folder = next((each for each in reversed(gone) if each in others), folder)
+    return root_of(folder_of(repo)) if repo else _former_repo(folder, branch, others) or folder
 
 
 def project_at(root: Path, cwd: str = "") -> Project:
     """The project with this root, made if it is new. It remembers the worktree that `cwd` is in."""
     with db.atomic():
         project = _known(root) or Project.create(name=root.name or str(root), path=str(root))
-        folder = Path(cwd).resolve() if cwd else root
+        folder = folder_of(cwd) if cwd else root
         for path in {root, checkout_of(folder) or folder}:
             ProjectPath.insert(path=str(path), project=project).on_conflict_ignore().execute()
     return project
@@ -126,7 +137,7 @@ def project_named(name: str) -> Project:
     try:
         return find_project(name)
     except NotFoundError:
-        folder = Path(name).expanduser()
+        folder = resolved(name)
         return project_at(root_of(folder)) if folder.is_dir() else Project.create(name=name, path="")
 
 
@@ -147,19 +158,22 @@ def is_excluded(*folders: Path) -> bool:
 
 def project_here(folder: Path | None = None) -> Project | None:
     """The project that holds a folder (the current one by default), if Thrice has seen it."""
-    folder = (folder or Path.cwd()).expanduser().resolve()
+    try:
+        folder = resolved(folder or ".")
+    except FileNotFoundError:  # the current folder was deleted
+        return None
     return _known(root_of(folder)) or _known(folder)
 
 
-def find_project(reference: str) -> Project:
-    """By name or folder."""
+def find_project(reference: str, exact: bool = False) -> Project:
+    """By name or folder. With `exact`, a folder inside a project does not name it."""
     named = list(Project.select().where(Project.name == reference))
     if len(named) > 1:
         raise ThriceError(f"Several projects are called {reference}. Use a folder: {', '.join(p.path for p in named)}.")
     if named:
         return named[0]
-    folder = Path(reference).expanduser().resolve()
-    if project := project_here(folder) if folder.exists() else _known(folder):
+    folder = resolved(reference)
+    if reference and (project := project_here(folder) if exists(folder) and not exact else _known(folder)):
         return project
     raise NotFoundError(f"No project has the name or folder {reference!r}. `thrice projects` lists them.")
 
@@ -205,5 +219,5 @@ def join(old: Project, new: Project) -> Project:
 
 def project_to_join(reference: str) -> Project:
     """A known project, or a new one for a folder that has no sessions yet."""
-    folder = Path(reference).expanduser()
-    return project_at(root_of(folder)) if folder.is_dir() else find_project(reference)
+    folder = resolved(reference)
+    return project_at(root_of(folder)) if reference and folder.is_dir() else find_project(reference)

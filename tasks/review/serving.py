@@ -77,7 +77,7 @@ def scope(reference: str | None) -> Scope:
     """What `--project` means. Desktop apps start servers in `/` or the home folder, which say nothing of a project."""
     if reference == "all":
         return Scope(everything=True)
-    folder = Path(reference or "").expanduser().resolve()
+    folder = projects.resolved(reference or ".")
     if reference and (not folder.is_dir() or Project.select().where(Project.name == reference).exists()):
         return _scope_of(projects.find_project(reference))
     if not reference and folder in (Path.home().resolve(), Path(folder.anchor)):

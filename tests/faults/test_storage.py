@@ -84,6 +84,15 @@ def test_a_damaged_database_is_restored_with_its_decisions(cli, offset):
     assert outcome(cli) == expected
 
 
+def test_a_backup_that_a_purge_made_does_not_purge_the_damaged_file(cli):
+    write_history()
+    cli("import"), cli("forget", Session.get().id)
+    db.close()
+    data_path("thrice.db").write_bytes(b"\xff" * 9000)
+    cli("restore"), cli("import")
+    assert list(data_path("damaged").iterdir())
+
+
 def test_a_database_from_a_newer_version_is_refused_unchanged(cli):
     write_history()
     cli("import")

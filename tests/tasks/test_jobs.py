@@ -4,7 +4,8 @@ import types
 
 import pytest
 
-from support import release, run_jobs, wait_for, write_session
+from support import release, run_jobs, stored, wait_for, write_session
+from thrice.models.disk import data_path
 from thrice.models.errors import CancelledError, ThriceError
 from thrice.models.history import Session
 from thrice.models.jobs import Job
@@ -70,3 +71,21 @@ def test_a_long_job_on_the_only_huey_thread_does_not_hold_up_folding(handler):
     wait_for(lambda: watcher.check() and Session.select().count())
     assert jobs.latest("test", "slow").state == "running"
     release_it.set(), busy.join()
+
+
+@pytest.mark.parametrize("config", ["port = ", 'secret_patterns = ["("]'])
+def test_broken_settings_fail_the_job_and_are_named_once(cli, config):
+    write_session(release(0))
+    data_path("config.toml").write_text(config)
+    job = jobs.submit("fold", "", everything=True)
+    run_jobs()
+    job = jobs.find(job.id)
+    assert job.state == "failed" and "not" in job.message and "valid" in job.message
+    assert cli("doctor", code=1).stdout.count(job.message) == 1
+
+
+@pytest.mark.parametrize("state", ["pending", "running"])
+def test_doctor_does_not_trust_a_fold_that_nobody_runs(cli, state):
+    stored(release(0))
+    Job.create(kind="fold", subject="", state=state)
+    assert "1 session not folded" in cli("doctor", code=1).stdout

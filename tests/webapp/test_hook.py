@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import sqlite3
 import subprocess
 import sys
@@ -8,12 +9,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import fire, hook_command, hook_payload, release, repo, wait_for, write_session
+from draft_answers import RELEASE
+from standin_agent import standin_agent
+from support import candidate, fire, hook_command, hook_payload, release, repo, turn, wait_for, write_session
 from thrice.models.candidates import Candidate
 from thrice.models.disk import data_path, is_locked, try_lock
-from thrice.models.history import Session
+from thrice.models.history import Project, Session
 from thrice.models.settings import data_home
 from thrice.tasks.capture import spool
+from thrice.tasks.capture.wiring import EVENTS
 
 
 def workers():
@@ -94,7 +98,26 @@ def test_a_consumer_of_its_own_takes_the_notes(command):
         try:
             wait_for(lambda: is_locked("worker"))
             fire("SessionEnd", write_session(release(0)))
-            wait_for(lambda: Candidate.select().count())
+            wait_for(lambda: Project.select().where(Project.folded > 0).exists())
         finally:
             consumer.terminate()
     assert Session.select().count() == 1
+
+
+def test_the_line_of_a_folder_is_not_shown_in_a_repo_below_it(home):
+    data_path("notices", "1.json").write_text(json.dumps({"line": "ready", "paths": [str(home)], "ids": []}))
+    with try_lock("worker"):
+        assert fire("SessionStart", home / "new.jsonl") == ""
+        assert "ready" in fire("SessionStart", home / "new.jsonl", cwd=home)
+
+
+def test_a_drafting_agent_that_fires_the_hooks_is_launched_once_and_never_captured(cli, home, monkeypatch):
+    made, agent = candidate(), standin_agent(RELEASE)
+    path = write_session(turn("draft a skill from this", "ls", "make"))
+    hooks = [f"echo {shlex.quote(hook_payload(event, path))} | {shlex.join(hook_command())}" for event in EVENTS]
+    (script := home / "agent.sh").write_text("\n".join([hooks[0], os.environ["THRICE_AGENT"], hooks[1]]))
+    monkeypatch.setenv("THRICE_AGENT", f"sh {script}")
+    cli("draft", made.id, "--apply")
+    assert len(spool.names()) == 2 and not is_locked("worker")
+    cli("import")
+    assert len(agent.calls) == 1 and not Session.filter(id=path.stem).exists()

@@ -297,3 +297,8 @@ def test_a_configured_ollama_model_is_pulled_and_checked(cli, shop, monkeypatch)
         assert "Ollama has judge" in cli("install", "--apply").output and "judge:latest" in ollama.pulled
     output = cli("install", "--user", "--apply", code=1).output
     assert "Installed in" in output and "ollama serve" in output
+
+
+def test_the_button_says_how_to_pull_the_model(client, monkeypatch):
+    monkeypatch.setenv("THRICE_JUDGE_MODEL", "judge")
+    assert "ollama pull judge" in client.post("/install", data={"agent": "claude"}, follow_redirects=True).text

@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from support import thrice, wait_for
+from thrice.models.disk import data_path
 from thrice.webapp import create_app, security
 
 
@@ -68,3 +69,8 @@ def test_bare_thrice_opens_the_page_and_a_second_one_opens_the_same(home, monkey
                 assert "thrice demo" in httpx.get(url, follow_redirects=True, trust_env=False).text
         finally:
             server.terminate()
+
+
+def test_an_emptied_token_file_is_no_key():
+    data_path("token").write_text("\n")
+    assert len(security.token()) > 40

@@ -1,5 +1,8 @@
 """Commands that read history and fold it."""
 
+import os
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -28,10 +31,17 @@ def print_import(result: dict[str, Any]) -> None:
         say(f"Sessions are stored, and wait to be folded. {result['waiting']}", err=True, fg="yellow")
 
 
-def fold_now(**args: Any) -> dict[str, Any]:
+def fold_now(on_step: Callable[[], object] = lambda: None, **args: Any) -> dict[str, Any]:
+    from ...models.disk import is_locked
     from ...tasks import jobs
 
-    with progress() as watcher:
+    def watcher(message: str, done: int, total: int) -> None:
+        on_step()
+        draw(message, done, total)
+
+    with progress() as draw:
+        if is_locked("fold"):
+            draw("Waiting for another import to finish", 0, 0)
         return jobs.run_now("fold", "", None, watcher, **args).result
 
 
@@ -44,7 +54,8 @@ def import_(paths: tuple[str, ...], project: str, as_json: bool) -> None:
 
     PATHS are transcript files, chat logs or folders. The default is every known agent's history.
     """
-    result = fold_now(paths=paths, into=project, everything=not paths)
+    named = [os.path.abspath(os.path.expanduser(path)) for path in paths]  # noqa: PTH100, PTH111
+    result = fold_now(paths=named, into=project, everything=not paths)
     (print_json if as_json else print_import)(result)
     if paths and result["skipped"] and not (result["read"] or result["unchanged"]):
         raise SystemExit(1)
@@ -85,8 +96,6 @@ def export() -> None:
 @command()
 def scrub() -> None:
     """Copy stdin to stdout with its secrets replaced, as it would be stored."""
-    import sys
-
     from ...tasks.capture.scrub import scrub
 
     sys.stdout.buffer.write(scrub(sys.stdin.buffer.read().decode(errors="replace")).encode())

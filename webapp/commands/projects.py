@@ -46,11 +46,11 @@ def join(old: str, new: str) -> None:
 
 
 @command()
-@click.argument("path", required=False, type=click.Path(path_type=Path))
+@click.argument("path", required=False, type=click.Path())
 @click.option("--remove", is_flag=True, help="Read this folder's new sessions again.")
 @yes_option
 @json_option
-def exclude(path: Path | None, remove: bool, yes: bool, as_json: bool) -> None:
+def exclude(path: str | None, remove: bool, yes: bool, as_json: bool) -> None:
     """Keep a project out for good, and forget what is stored of it.
 
     A folder that holds several projects excludes them all. Without PATH, lists what is excluded.
@@ -58,14 +58,11 @@ def exclude(path: Path | None, remove: bool, yes: bool, as_json: bool) -> None:
     from ...tasks.capture import optout, projects
 
     if path and remove:
-        optout.include(path)
+        optout.include(Path(path))
     elif path:
-        root, stored = optout.exclusion(path)
-        if not (stored or root.exists()):
-            raise click.ClickException(visible(f"{root} is not a folder or a known project."))
-        if stored:
+        if stored := optout.exclusion(Path(path))[1]:
             _confirm(f"all that is stored of {', '.join(project.name for project in stored)}", yes)
-        optout.exclude(path)
+        optout.exclude(Path(path))
     if as_json:
         return print_json(projects.excluded())
     say("\n".join(f"Excluded: {folder}" for folder in projects.excluded()) or "Nothing is excluded.")

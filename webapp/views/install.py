@@ -27,6 +27,8 @@ def panel(project_id: int | None = None) -> ResponseReturnValue:
 @blueprint.post("/install")
 @blueprint.post("/p/<int:project_id>/install")
 def change(project_id: int | None = None) -> ResponseReturnValue:
+    from ...tasks.draft.agents import ollama
+
     agent, folder = request.form["agent"], _folder(project_id)
     if agent not in wiring.AGENTS:
         abort(400, f"The agent must be one of {', '.join(wiring.AGENTS)}.")
@@ -37,4 +39,6 @@ def change(project_id: int | None = None) -> ResponseReturnValue:
     notify(plan.outcome + (f"\nThe settings as they were: {backup}" if backup else ""))
     for note in plan.notes:
         notify(note)
+    for model in () if plan.remove else ollama.configured_models():
+        notify(f"If Ollama does not have {model} yet, run this in a terminal: ollama pull {model}")
     return back()

@@ -46,17 +46,20 @@ def forget_session(session_id: str) -> ResponseReturnValue:
 
 @blueprint.post("/forget/project/<int:project_id>")
 def forget_project(project_id: int) -> ResponseReturnValue:
-    optout.forget_project(project := open_project(project_id))
+    project = open_project(project_id)
+    if request.form.get("name", project.name) != project.name:  # a forgotten project's id goes to the next new one
+        raise ThriceError("That project is no longer here. Reload the page.")
+    optout.forget_project(project)
     notify(f"Forgot {project.name}.")
     return back()
 
 
 @blueprint.post("/exclude")
 def exclude() -> ResponseReturnValue:
-    folder = Path(request.form["folder"].strip()).expanduser()
-    if not folder.is_absolute():
+    folder = request.form["folder"].strip()
+    if not folder.startswith(("/", "~")):
         raise ThriceError("Give the folder's full path.")
-    notify(f"{optout.exclude(folder)} is excluded.")
+    notify(f"{optout.exclude(Path(folder))} is excluded.")
     return back()
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from ....models.disk import AGENT_FOLDER
 from ....models.errors import ThriceError
 from ....models.records import Transcript
 from . import chat as chat_logs
@@ -16,7 +17,6 @@ __all__ = ["UnknownFormatError", "discover", "files_in", "peek", "read", "scrubb
 READERS: dict[str, Reader] = {"codex": codex, "gemini": gemini, "claude": claude, "chat": chat_logs}
 OTHER_FOLDERS = {"subagents", "tool-results", "tool-outputs", "memory", "memories", "node_modules", ".git"}
 OTHER_FILES = ("agent-", "history.jsonl", "session_index.jsonl", ".")
-DRAFTING = "thrice-agent-"  # the folders that Thrice runs an agent in; some agents save those sessions anyway
 
 
 def discover(agent: str | None = None) -> Iterator[Path]:
@@ -81,7 +81,7 @@ def peek(path: Path) -> Transcript:
 def read(path: Path) -> Transcript:
     """A whole session, scrubbed and cut to length."""
     reader, session = _open(path)
-    if reader and not Path(session.cwd).name.startswith(DRAFTING):
+    if reader and not Path(session.cwd).name.startswith(AGENT_FOLDER):
         reader.fill(path, session)
     session.turns = [scrubbed_turn(turn) for turn in session.turns]
     session.retracted = [valid(each) for each in session.retracted]

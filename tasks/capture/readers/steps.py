@@ -13,6 +13,8 @@ def step_of(tool: str, given: Record, cwd: str) -> Step:
     if tool == "SlashCommand" or (tool == "Skill" and "skill" not in given):
         name, _, args = string(given.get("command")).removeprefix("/").partition(" ")
         return Step("Skill", name, detail=args)
+    if tool.startswith("mcp__") and tool.endswith("__run_skill") and string(given.get("name")):  # `thrice mcp`
+        return Step("Skill", given["name"].removeprefix("/"), detail=string(given.get("arguments")))
     if tool == "MultiEdit":
         tool, given = "Edit", next(iter(tables(given.get("edits"))), {}) | given
     key = next((key for key in TARGETS if string(given.get(key))), "")

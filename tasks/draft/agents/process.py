@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from os.path import expanduser
 from pathlib import Path
 
+from ....models.disk import AGENT_FOLDER
 from . import calls
 from .base import AgentError
 from .calls import Call
@@ -84,7 +85,7 @@ def environment() -> dict[str, str]:
 
 
 def run(call: Call, argv: list[str], stdin: str, env: dict[str, str]) -> Finished:
-    with tempfile.TemporaryDirectory(prefix="thrice-agent-", ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(prefix=AGENT_FOLDER, ignore_cleanup_errors=True) as folder:
         pipe = subprocess.PIPE
         try:
             child = subprocess.Popen(

@@ -2,11 +2,13 @@ import json
 import shutil
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from support import START, release, repo, thrice, turn, write_session
-from thrice.models.history import Project, Session, Turn
+from thrice.models.history import Project, Session, SkillUse, Turn
+from thrice.models.records import Step
 from thrice.models.settings import data_home
 from thrice.tasks.capture import readers
 
@@ -90,6 +92,60 @@ def test_a_deleted_repo_beside_another_is_not_taken_for_its_worktree(cli):
     write_session(release(1), cwd=repo().with_name("shop-docs"), gitBranch="main")
     cli("import")
     assert sorted(project.name for project in Project.select()) == ["shop", "shop-docs"]
+
+
+def test_folders_of_other_machines_join_no_project_here(cli, monkeypatch):
+    git("commit", "-q", "--allow-empty", "-m", "start"), git("branch", "dev")
+    monkeypatch.chdir(repo())
+    write_session(release(0))
+    write_session(release(1), cwd=Path("/Users/ada"), gitBranch="HEAD")
+    cli("import")
+    places = {"C:\\code\\till": "main", "/Users/ada/app/src": "dev", "/Users/ada/app": "dev", "/Users/ada/x": "b" * 300}
+    for number, (cwd, branch) in enumerate(places.items(), 2):
+        write_session(release(number), cwd=Path(cwd), gitBranch=branch)
+    cli("import")
+    sizes = {each["name"]: each["sessions"] for each in json.loads(cli("projects", "--json").stdout)}
+    assert sizes == {"shop": 1, "ada": 1, "till": 1, "app": 2, "x": 1}
+
+
+def test_a_link_a_bare_repos_worktrees_and_a_submodule(cli, home):
+    git("commit", "-q", "--allow-empty", "-m", "start")
+    git("clone", "-q", "--bare", ".", bare := home / "bäre repo.git")
+    git("-C", bare, "worktree", "add", "-q", "../one"), git("-C", bare, "worktree", "add", "-q", "../two")
+    git("-c", "protocol.file.allow=always", "submodule", "add", "-q", bare, "lib")
+    (home / "link").symlink_to(repo())
+    for number, folder in enumerate([home / "one", home / "two", repo(), home / "link", repo() / "lib"]):
+        write_session(release(number), cwd=folder)
+    cli("import")
+    sizes = {each["path"]: each["sessions"] for each in json.loads(cli("projects", "--json").stdout)}
+    assert sizes == {str(bare): 2, str(repo()): 2, str(repo() / "lib"): 1}
+
+
+def test_a_deleted_current_folder_and_odd_names_give_no_traceback(cli, home, monkeypatch):
+    assert "UTF-8" in cli("import", "caf\udce9", code=1).stderr
+    assert "does not exist" in cli("import", "~no-such-user/x", code=1).stderr
+    (gone := home / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    cli("review")
+
+
+def test_broken_text_and_a_huge_line_are_stored_searched_and_shown(cli, client):
+    path = write_session(turn("fix the \ud83d quokka BAD", "ls"), turn("then this", at=START + 9))
+    first, rest = path.read_bytes().replace(b"BAD", b"\xff").split(b"\n", 1)
+    path.write_bytes(b'%s\n{"type":"picture","data":"%s"}\n%s' % (first, b"QUJD" * 3_000_000, rest))
+    cli("import")
+    assert Turn.select().count() == 2
+    assert "\ufffd quokka \ufffd" in cli("search", "quokka").stdout
+    assert "fix the \ufffd" in client.get(f"/p/{Project.get().id}/search?q=quokka").text
+
+
+@pytest.mark.parametrize("tool", ["mcp__thrice__run_skill", "mcp__my-skills__run_skill"])
+def test_a_skill_that_the_mcp_server_handed_over_is_a_use(cli, tool):
+    path = write_session(turn("ship it", Step("Skill", "release"), "git push"))
+    path.write_text(path.read_text().replace('"Skill"', f'"{tool}"').replace('"skill":', '"name":'))
+    cli("import")
+    assert [(use.name, use.typed) for use in SkillUse.select()] == [("release", False)]
 
 
 def test_a_moved_repo_can_be_joined_to_its_history(cli):

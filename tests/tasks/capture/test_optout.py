@@ -2,11 +2,12 @@ import json
 
 import pytest
 
-from support import START, files_holding, fire, release, repo, turn, write_session
+from support import START, files_holding, fire, release, repo, thrice, turn, write_session
 from thrice.models import backups
 from thrice.models.candidates import Candidate
-from thrice.models.history import Project, Session, Turn
+from thrice.models.history import Project, Session, State, Turn
 from thrice.models.settings import data_home
+from thrice.tasks.fold import project
 
 WORD = "zanzibarquokka"
 
@@ -56,8 +57,56 @@ def test_an_excluded_folder_is_never_read_and_its_forks_neither(cli):
     assert {row.prompt for row in Turn.select()} == {"and more", "afterwards"}
 
 
-def test_excluding_a_typo_is_an_error(cli):
-    assert "not a folder" in cli("exclude", "/no/such/folder", code=1).stderr
+def test_a_typo_or_an_empty_argument_inside_a_repo_removes_nothing(cli, client, history, monkeypatch):
+    monkeypatch.chdir(repo())
+    (repo() / "docs").mkdir()
+    assert "not a folder" in cli("exclude", "typo", code=1).stderr
+    assert "Nothing is excluded" in cli("exclude", "").stdout
+    for typo in ("", "docs", "~no-such-user"):
+        assert "matches" in cli("forget", typo, code=1).stderr
+    assert client.post("/setup/exclude", data={"folder": repo() / "typo"}).status_code == 404
+    assert client.post(f"/setup/forget/project/{Project.get().id}", data={"name": "an earlier one"}).status_code == 422
+    assert Turn.select().count() == 3
+    cli("forget", ".")
+    assert not Turn.select().exists()
+
+
+def test_excluding_a_folder_forgets_the_worktrees_in_it(cli, home):
+    (tree := home / "client" / "tree").mkdir(parents=True)
+    (tree / ".git").write_text(f"gitdir: {repo()}/.git/worktrees/tree")
+    write_session(turn(f"about {WORD}"), cwd=tree), write_session(turn("in the open"))
+    cli("import"), cli("exclude", tree.parent)
+    assert [row.prompt for row in Turn.select()] == ["in the open"]
+    assert files_holding(WORD) == []
+
+
+@pytest.mark.parametrize("command", ["forget", "exclude"])
+def test_what_is_removed_during_a_fold_stays_removed(cli, monkeypatch, command):
+    runs = [release(number) for number in range(4)]
+    runs[0].prompt += f" for {WORD}"
+    paths = [write_session(each) for each in runs]
+
+    def removed_meanwhile(*args):
+        if Session.filter(id=paths[0].stem).exists():
+            thrice(command, paths[0].stem if command == "forget" else repo())
+        return {}
+
+    monkeypatch.setattr(project.judge, "verdicts", removed_meanwhile)
+    cli("import")
+    assert [each.run_count for each in Candidate.select()] == ([3] if command == "forget" else [])
+    assert files_holding(WORD) == []
+
+
+def test_what_is_forgotten_during_a_purge_is_purged_too(cli, history, monkeypatch):
+    back_up = backups.back_up
+
+    def forgotten_meanwhile(*args, **keywords):
+        back_up(*args, **keywords)
+        backups.want_purge()
+
+    monkeypatch.setattr(backups, "back_up", forgotten_meanwhile)
+    cli("forget", history[1][0].stem)
+    assert State.read("purge")
 
 
 def test_a_session_started_with_thrice_off_stays_out_of_imports_and_forks(cli):
