@@ -1,14 +1,15 @@
 """Rotating copies of the database. Agents delete transcripts after 30 days, so ours may be the only record."""
 
+import os
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from .database import db
 from .disk import data_path, is_locked, locked
 from .errors import ThriceError
-from .history import Session, State
+from .history import Session, State, Tombstone
 
 KEPT = 3
 EVERY_SECONDS = 86400
@@ -31,6 +32,20 @@ def back_up(connection: sqlite3.Connection, keep: int = KEPT) -> None:
             partial.unlink(missing_ok=True)
         for old in existing()[keep:]:
             old.unlink()
+
+
+def copy_opt_outs() -> None:
+    """Add the excluded folders and sessions to every backup, so that a restore does not let them in."""
+    rows = db.execute(Tombstone.select(Tombstone.kind, Tombstone.key).where(Tombstone.kind.in_(("folder", "session"))))
+    opted_out = rows.fetchall()
+    if not existing():
+        back_up(db.connection())
+    with locked("backup"):
+        for path in existing():
+            made = path.stat().st_mtime
+            with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as copy, copy:
+                copy.executemany("INSERT OR IGNORE INTO tombstone (kind, key) VALUES (?, ?)", opted_out)
+            os.utime(path, (made, made))
 
 
 def want_purge() -> None:

@@ -84,7 +84,7 @@ class Pin(Table):
 
 
 class Decision(Table):
-    id = AutoField()
+    id = AutoField()  # never reused: the migration says AUTOINCREMENT
     project = ForeignKeyField(Project, on_delete="CASCADE")
     project_id: int
     candidate = ForeignKeyField(Candidate, null=True, on_delete="CASCADE")  # null if it is about several alike

@@ -68,12 +68,12 @@ def new_id() -> str:
     return os.urandom(5).hex()
 
 
-def by_prefix(table: type[Row], prefix: str) -> Row:
+def by_prefix(table: type[Row], prefix: str, column: str = "id") -> Row:
     """The one row whose text id starts with `prefix`."""
-    noun = table.__name__.lower()
-    rows = list(table.select().where(table.id.between(prefix, prefix + "\uffff")).order_by(table.id).limit(6))
+    noun, key = table.__name__.lower(), getattr(table, column)
+    rows = list(table.select().where(key.between(prefix, prefix + "\uffff")).order_by(key).limit(6))
     if not rows or not prefix:
         raise NotFoundError(f"No {noun} has an id that starts with {prefix!r}.")
-    if len(rows) > 1 and rows[0].id != prefix:
-        raise ThriceError(f"More than one {noun} starts with {prefix!r}: {', '.join(row.id for row in rows)}.")
+    if len(ids := [getattr(row, column) for row in rows]) > 1 and ids[0] != prefix:
+        raise ThriceError(f"More than one {noun} starts with {prefix!r}: {', '.join(ids)}.")
     return rows[0]

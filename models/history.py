@@ -12,7 +12,7 @@ from .records import Aside, Exchange, Step, Transcript
 
 
 class Project(Table):
-    id = AutoField()
+    id = AutoField()  # never reused: the migration says AUTOINCREMENT
     name = TextField()
     path = TextField()  # the main checkout, or the folder; empty for a project of chat logs
     changes = IntegerField(default=0)  # rises with every change that needs a fold

@@ -9,7 +9,7 @@ from .history import Project
 
 
 class Job(Table):
-    id = AutoField()
+    id = AutoField()  # never reused: the migration says AUTOINCREMENT
     kind = TextField()
     subject = TextField()  # what it works on, such as a draft's id; one job at a time for each kind and subject
     project = ForeignKeyField(Project, null=True, on_delete="CASCADE")

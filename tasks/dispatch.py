@@ -2,6 +2,7 @@
 
 import logging
 import os
+import select
 import signal
 import sys
 import threading
@@ -19,7 +20,6 @@ from . import jobs, queue
 from .capture import spool
 from .fold.status import request_fold
 
-TICK_SECONDS = 0.05
 CHECK_SECONDS = 1.0
 IDLE_SECONDS = 3.0
 PATIENCE_SECONDS = 3600  # how long a hook's worker stays for sessions that wait for memory or Ollama
@@ -38,23 +38,23 @@ class Dispatcher:
         self.born = self.busy_at = self.swept_at = time.monotonic()
 
     def watch(self) -> None:
-        checked = 0.0
+        bell = None
         while True:
             try:
                 if self.lock and (names := spool.names()) - self.seen:
                     self.seen, self.busy_at = names, time.monotonic()
                     request_fold()
-                if time.monotonic() - checked > CHECK_SECONDS:
-                    checked = time.monotonic()
-                    if not self.check():
-                        break
+                if not self.check():
+                    break
+                bell = spool.bell() if self.lock and bell is None else bell
+                for rung in select.select([] if bell is None else [bell], [], [], CHECK_SECONDS)[0]:
+                    os.read(rung, 4096)
             except Exception as error:
                 logger.error("%s", known := explain(error), exc_info=not known)
                 if self.background or isinstance(error, OutdatedError):
                     break
                 self.seen = set()
                 time.sleep(10)
-            time.sleep(TICK_SECONDS)
         os.kill(os.getpid(), signal.SIGTERM)  # how any Huey consumer is told to stop
 
     def check(self) -> bool:

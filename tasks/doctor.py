@@ -36,8 +36,8 @@ def _settings() -> tuple[Level, str]:
     return "ok", f"The data folder is {data_home()}."
 
 
-def _database() -> tuple[Level, str]:
-    if not backups.is_sound(data_path("thrice.db")):
+def _database(thorough: bool) -> tuple[Level, str]:
+    if thorough and not backups.is_sound(data_path("thrice.db")):
         return "problem", "It is damaged. `thrice restore` replaces it with the latest backup."
     with db.atomic():  # takes the write lock, so a read-only file shows here
         return "ok", f"{count(Session.select().count(), 'session')}, {count(len(backups.existing()), 'backup')}."
@@ -94,9 +94,11 @@ def _run(name: str, check: Callable[[], tuple[Level, str]]) -> Check:
         return Check(name, "problem", str(explain(error) or repr(error)))
 
 
-def checks() -> list[Check]:
+def checks(thorough: bool = True) -> list[Check]:
+    """`thorough` reads the whole database, which takes as long as the history is large."""
     found = [_run("Settings", _settings)]
-    parts = {"Database": _database, "Hooks": _hooks, "Model": _model, "Agent": lambda: _level(agents.check())}
+    parts = {"Database": lambda: _database(thorough), "Hooks": _hooks, "Model": _model}
+    parts["Agent"] = lambda: _level(agents.check())
     if found[0].level == "ok" and ollama.configured_models():
         parts["Ollama"] = lambda: _level(ollama.status())
     parts |= {"Worker": _worker, "Waiting sessions": _waiting}

@@ -33,12 +33,20 @@ def leave(home: str, note: dict[str, object]) -> None:
     os.rename(f"{path}.tmp", f"{path}.json")
 
 
+def ring(home: str) -> None:
+    """Wake the running worker. If it does not hear, it finds the note within a second."""
+    try:
+        os.write(os.open(os.path.join(home, "locks", "bell"), os.O_WRONLY | os.O_NONBLOCK), b".")
+    except OSError:
+        pass
+
+
 def start_worker(home: str) -> None:
     lock = os.open(os.path.join(folder(home, "locks"), "worker"), os.O_WRONLY | os.O_CREAT)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        return
+        return ring(home)
     if os.fork():
         return
     # The child inherits the lock, so that fifty hooks at once start one worker.

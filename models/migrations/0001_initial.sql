@@ -42,10 +42,11 @@ CREATE TABLE candidate (
   card TEXT NOT NULL,
   FOREIGN KEY (project_id) REFERENCES project (id) ON DELETE CASCADE
 );
-CREATE INDEX candidate_project_id_status_origin_covered_by_offer_by_h_09a29cf ON candidate (project_id, status, origin, covered_by, offer, by_hand, score, run_count, id, name, title);
+CREATE INDEX candidate_listed ON candidate
+  (project_id, status, origin, covered_by, offer, by_hand, score, run_count, id, name, title);
 
 CREATE TABLE decision (
-  id INTEGER NOT NULL PRIMARY KEY,
+  id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
   project_id INTEGER NOT NULL,
   candidate_id TEXT,
   size INTEGER NOT NULL,
@@ -85,7 +86,7 @@ CREATE TABLE embedding (
 CREATE INDEX embedding_session_id ON embedding (session_id);
 
 CREATE TABLE job (
-  id INTEGER NOT NULL PRIMARY KEY,
+  id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
   kind TEXT NOT NULL,
   subject TEXT NOT NULL,
   project_id INTEGER,
@@ -129,7 +130,7 @@ CREATE TABLE pin (
 CREATE INDEX pin_candidate_id ON pin (candidate_id);
 
 CREATE TABLE project (
-  id INTEGER NOT NULL PRIMARY KEY,
+  id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
   name TEXT NOT NULL,
   path TEXT NOT NULL,
   changes INTEGER NOT NULL,

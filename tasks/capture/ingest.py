@@ -15,6 +15,7 @@ from . import projects, readers, spool
 from .store import keep_out, store
 
 Wanted = Callable[[str, Path], bool]  # agent, project root
+FIRST_LOOK = 50  # a large project shows the candidates of this many sessions while the rest is read
 
 
 @dataclass
@@ -89,9 +90,9 @@ def _is_private(head: Transcript, root: Path | None) -> bool:
 def _read(file: File, root: Path | None, into: str, report: Report) -> Project | None:
     transcript = readers.read(file.path)
     with db.atomic():
-        if _is_private(transcript, root):
+        if private := _is_private(transcript, root):
             keep_out(transcript)
-        if _is_private(transcript, root) or not (transcript.turns or transcript.retracted):
+        if private or not (transcript.turns or transcript.retracted):
             file.mark_read()
             return None
         if not (root or into):
@@ -117,11 +118,13 @@ def ingest(
     groups = _by_root(_changed([*paths, *spool.record_opt_outs()], report))
     queue: list[tuple[Path | None, list[File]]] = []
     for root, files in groups.items():
-        private = [file for file in files if _is_private(file.head, root)]
-        for file in private:  # before any copy of them is read
-            with _skipping(file.path, report):
-                _read(file, root, "", report)
-        rest = [f for f in files if f not in private and (not wanted or (root and wanted(f.head.agent, root)))]
+        rest = []
+        for file in files:
+            if _is_private(file.head, root):  # before any copy of it is read
+                with _skipping(file.path, report):
+                    _read(file, root, "", report)
+            elif not wanted or (root and wanted(file.head.agent, root)):
+                rest.append(file)
         queue += [(root, rest)] if rest else []
     done, total = 0, sum(len(files) for _, files in queue)
     for root, files in sorted(queue, key=lambda group: -group[1][-1].modified):
@@ -131,7 +134,9 @@ def ingest(
             with _skipping(file.path, report):
                 changed.add(_read(file, root, into, report))
             done += 1
-        yield from (project for project in changed if project)
+            if file is files[-1] or (done == FIRST_LOOK and len(files) > 2 * FIRST_LOOK):
+                yield from (project for project in changed if project)
+                changed.clear()
 
 
 def catch_up(project: Project | None) -> None:

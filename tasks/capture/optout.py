@@ -133,6 +133,7 @@ def exclude(path: Path) -> Path:
         for session in strays:
             _forget_session(session)
     _finish(*{session.project_id for session in strays})
+    backups.copy_opt_outs()
     return root
 
 

@@ -125,9 +125,13 @@ def locate(cwd: str, repo: str = "", branch: str = "", others: Collection[Path] 
 def project_at(root: Path, cwd: str = "") -> Project:
     """The project with this root, made if it is new. It remembers the worktree that `cwd` is in."""
     with db.atomic():
-        project = _known(root) or Project.create(name=root.name or str(root), path=str(root))
+        project = _known(root) or Project.create(name=root.name.removesuffix(".git") or str(root), path=str(root))
         folder = folder_of(cwd) if cwd else root
-        for path in {root, checkout_of(folder) or folder}:
+        checkout = checkout_of(folder)
+        if checkout and not exists(Path(project.path, ".git")) and exists(root / "worktrees"):
+            project.path = str(checkout)  # no session runs in a bare repo, so skills go into a worktree
+            project.save()
+        for path in {root, checkout or folder}:
             ProjectPath.insert(path=str(path), project=project).on_conflict_ignore().execute()
     return project
 

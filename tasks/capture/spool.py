@@ -2,10 +2,13 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...models import backups
 from ...models.database import db
+from ...models.disk import data_path
 from ...models.history import State
 from ...models.settings import data_home
 from .store import bury
@@ -29,6 +32,14 @@ def names() -> set[str]:
         return set()
 
 
+def bell() -> int:
+    """A pipe that becomes readable when a hook has left a note. Opened for writing too, so that it never ends."""
+    path = data_path("locks", "bell")
+    with suppress(FileExistsError):
+        os.mkfifo(path, 0o600)
+    return os.open(path, os.O_RDWR | os.O_NONBLOCK)
+
+
 def notes() -> list[Note]:
     found = []
     for name in sorted(names()):
@@ -48,6 +59,7 @@ def record_opt_outs() -> list[Path]:
             paths = {*State.read("off", []), *(note.path for note in off if note.path)}
             recent = {note.path for note in off}
             State.write("off", sorted(path for path in paths if path in recent or Path(path).exists()))
+        backups.copy_opt_outs()
         for note in off:
             note.file.unlink(missing_ok=True)
     return [Path(path) for path in State.read("off", [])]

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from ...models.candidates import Candidate, section
+from ...models.database import db
 from ...models.disk import data_path, write_whole
 from ...models.history import Project, ProjectPath, State
 from ..capture.projects import worktrees
@@ -33,18 +34,18 @@ def announce(project: Project) -> None:
         unshown = set()
     announced = set(State.read(key, []))
     offered = (Candidate.project == project.id) & (Candidate.origin == "detected") & (section() == "ready")
-    ready = Candidate.select(Candidate.id, Candidate.name, Candidate.title).where(offered)
-    new = [each for each in ready.order_by(Candidate.score.desc()) if each.id not in announced - unshown]
+    ready = db.execute(Candidate.select(Candidate.id).where(offered).order_by(Candidate.score.desc()))
+    new = [each for (each,) in ready if each not in announced or each in unshown]
     if not new:
         path.unlink(missing_ok=True)
         return
-    title = "".join(character for character in new[0].label if character.isprintable())
+    title = "".join(character for character in Candidate.get_by_id(new[0]).label if character.isprintable())
     what = f"“{title}” is" if len(new) == 1 else f"“{title}” and {len(new) - 1} more are"
     paths = [row.path for row in ProjectPath.select().where(ProjectPath.project == project.id)]
     notice = {
         "line": f"Thrice: {what} ready to become a skill. Run `thrice` or /thrice-review.",
         "paths": paths + [str(folder) for folder in (worktrees(project.folder) if project.folder else ())],
-        "ids": [each.id for each in new],
+        "ids": new,
     }
     write_whole(path, json.dumps(notice))
-    State.write(key, sorted(announced.union(notice["ids"])))
+    State.write(key, sorted(announced.union(new)))

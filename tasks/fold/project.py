@@ -16,8 +16,7 @@ from .detect import Detector, texts
 from .save import save
 
 WARM_PROJECTS = 3
-SESSIONS_AT_ONCE = 12
-FIRST_LOOK = 150  # a large first import shows the candidates of this many recent sessions before it goes on
+SESSIONS_AT_ONCE = 32
 
 
 @dataclass
@@ -54,14 +53,9 @@ def fold(project: Project, progress: Progress, force: bool = False, afresh: bool
     memory = _warm.pop(key, None)  # put back only after a whole fold: one that fails leaves it half fed
     memory = Memory() if afresh or memory is None else memory
     query = Session.select(Session.id, Session.version).where(Session.project == project.id)
-    versions = dict(db.execute(query.order_by(Session.started_at.desc())))
+    versions = dict(db.execute(query))
     unseen = [session for session, version in versions.items() if memory.versions.get(session) != version]
     detector, label = memory.detector, f"Finding repeats in {project.name}"
-    if not project.folded and len(unseen) > 2 * FIRST_LOOK and not Project.select().where(Project.folded > 0).exists():
-        first, unseen = unseen[:FIRST_LOOK], unseen[FIRST_LOOK:]
-        detection = detector.update(_loaded(first, label, progress, force))
-        with db.atomic():
-            save(project, detection, detector.similarity)
     removed = memory.versions.keys() - versions.keys()
     detection = detector.update(_loaded(unseen, label, progress, force), removed, memory.verdicts)
     if (verdicts := memory.verdicts | judge.verdicts(detection.unsure, force, progress)) != memory.verdicts:

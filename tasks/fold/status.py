@@ -19,6 +19,7 @@ class Status:
     waiting: int  # sessions that are stored but not folded
     why: str
     revision: str  # differs after a fold has saved something
+    finished_at: float  # of the last fold
 
 
 def status() -> Status:
@@ -29,7 +30,7 @@ def status() -> Status:
     behind = Project.select().where(Project.changes != Project.folded)
     waiting = sum(Session.select().where((Session.project == p) & (Session.version > p.folded)).count() for p in behind)
     revision = f"{Project.select(fn.SUM(Project.folded)).scalar()}-{Run.select(fn.MAX(Run.id)).scalar()}"
-    return Status(job, waiting, why, revision)
+    return Status(job, waiting, why, revision, folds.select(fn.MAX(Job.finished_at)).scalar() or 0.0)
 
 
 def request_fold(**args: object) -> None:

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ...models.database import db
-from ...models.errors import NotFoundError, ThriceError
+from ...models.database import by_prefix, db
+from ...models.errors import ThriceError
 from ...models.history import Project, Turn
 
 LONGEST_QUERY = 500
@@ -101,12 +101,7 @@ def search(query: str, project: Project | None = None, limit: int = 25, offset: 
 
 def find_turn(prefix: str) -> Turn:
     """By id or the start of one."""
-    found = list(Turn.select().where(Turn.uuid.between(prefix, prefix + "\uffff")).order_by(Turn.uuid).limit(2))
-    if not found or not prefix:
-        raise NotFoundError(f"No turn has an id that starts with {prefix!r}. `thrice search` finds turns.")
-    if len(found) > 1 and found[0].uuid != prefix:
-        raise ThriceError(f"More than one turn starts with {prefix!r}. Give more of its id.")
-    return found[0]
+    return by_prefix(Turn, prefix, "uuid")
 
 
 def around(turn: Turn, before: int, after: int) -> tuple[Turn | None, list[Turn], Turn | None]:

@@ -12,7 +12,7 @@ import httpx
 import pytest
 
 from outcome import outcome, write_history
-from support import hook_command, hook_payload, thrice, wait_for
+from support import fire, hook_command, hook_payload, release, repo, thrice, wait_for, write_session
 from thrice.models import backups, schema
 from thrice.models.candidates import Candidate
 from thrice.models.database import db
@@ -71,6 +71,8 @@ def test_a_damaged_database_is_restored_with_its_decisions(cli, offset):
     cli("import"), cli("ignore", Candidate.get().id)
     backups.back_up(db.connection())
     write_history(range(6, 8))
+    write_session(release(1), cwd=repo("private")), cli("exclude", repo("private"))
+    fire("SessionStart", write_session(release(9)), THRICE_OFF="1")
     cli("import")
     expected = outcome(cli)
     assert "sound" in cli("restore", code=1).stderr

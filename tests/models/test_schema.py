@@ -9,6 +9,7 @@ from thrice.models.database import Table, db
 def shape(connection):
     """Each table's columns, links and indexes, in no particular order."""
     names = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'turn_search%'"
+    names += " AND name != 'sqlite_sequence'"
     parts = (
         'SELECT name, type, "notnull", pk FROM pragma_table_info(?)',
         'SELECT "from", "table", "to", on_delete FROM pragma_foreign_key_list(?)',

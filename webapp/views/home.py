@@ -1,21 +1,31 @@
 """The way in, the project switcher, and the banner that shows what folding is doing."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+import time
+
+from flask import Blueprint, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from ...tasks.capture import projects
-from ...tasks.fold.status import request_fold, status, sweep_if_due
+from ...tasks.fold.status import Status, request_fold, status, sweep_if_due
 from ..pages import back, current_project, htmx, open_project
 
 blueprint = Blueprint("home", __name__)
 TABS = ("overview", "candidates", "drafts", "skills", "search")
 
 
+@blueprint.before_app_request
+def note_the_time() -> None:
+    g.began = time.time()
+
+
 @blueprint.app_template_global()
-def fold_status() -> object:
+def fold_status() -> Status:
     if not htmx:
         sweep_if_due()
-    return status()
+    now = status()
+    if now.finished_at > g.began:  # the page was read before that fold's results, so it must redraw
+        now.revision = ""
+    return now
 
 
 @blueprint.get("/")
@@ -33,7 +43,7 @@ def index() -> ResponseReturnValue:
 
 @blueprint.get("/switch")
 def switch() -> ResponseReturnValue:
-    project = open_project(request.args.get("project", 0, int))
+    project = open_project(request.args.get("project", 0, int) % 2**63)
     tab = request.args.get("tab")
     return redirect(url_for(f"{tab if tab in TABS else 'candidates'}.index", project_id=project.id))
 

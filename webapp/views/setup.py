@@ -23,7 +23,7 @@ def index() -> ResponseReturnValue:
 def checks() -> ResponseReturnValue:
     from ...tasks.doctor import checks
 
-    return render_template("setup/checks.html", checks=checks())
+    return render_template("setup/checks.html", checks=checks(thorough=False))
 
 
 def _forgotten(what: str) -> ResponseReturnValue:
@@ -47,8 +47,6 @@ def forget_session(session_id: str) -> ResponseReturnValue:
 @blueprint.post("/forget/project/<int:project_id>")
 def forget_project(project_id: int) -> ResponseReturnValue:
     project = open_project(project_id)
-    if request.form.get("name", project.name) != project.name:  # a forgotten project's id goes to the next new one
-        raise ThriceError("That project is no longer here. Reload the page.")
     optout.forget_project(project)
     notify(f"Forgot {project.name}.")
     return back()

@@ -7,10 +7,12 @@ from pathlib import Path
 import pytest
 
 from support import START, release, repo, thrice, turn, write_session
+from thrice.models.candidates import Run
 from thrice.models.history import Project, Session, SkillUse, Turn
 from thrice.models.records import Step
 from thrice.models.settings import data_home
-from thrice.tasks.capture import readers
+from thrice.tasks import jobs
+from thrice.tasks.capture import ingest, readers
 
 
 def exported(cli):
@@ -87,6 +89,19 @@ def test_worktrees_and_subfolders_are_one_project_even_once_deleted(cli, home, r
     assert [(each["project"], len(each["runs"])) for each in ready(cli)] == [(str(repo()), 3)]
 
 
+def test_a_large_project_shows_candidates_before_all_of_it_is_read(monkeypatch):
+    monkeypatch.setattr(ingest, "FIRST_LOOK", 3)
+    for number in range(9):
+        write_session(release(number))
+    seen = set()
+
+    def watch(*_):
+        seen.add((Session.select().count(), Run.select().count()))
+
+    jobs.run_now("fold", "", None, watch, everything=True)
+    assert (3, 3) in seen and Run.select().count() == 9
+
+
 def test_a_deleted_repo_beside_another_is_not_taken_for_its_worktree(cli):
     write_session(release(0))
     write_session(release(1), cwd=repo().with_name("shop-docs"), gitBranch="main")
@@ -118,7 +133,7 @@ def test_a_link_a_bare_repos_worktrees_and_a_submodule(cli, home):
         write_session(release(number), cwd=folder)
     cli("import")
     sizes = {each["path"]: each["sessions"] for each in json.loads(cli("projects", "--json").stdout)}
-    assert sizes == {str(bare): 2, str(repo()): 2, str(repo() / "lib"): 1}
+    assert sizes == {str(home / "one"): 2, str(repo()): 2, str(repo() / "lib"): 1}
 
 
 def test_a_deleted_current_folder_and_odd_names_give_no_traceback(cli, home, monkeypatch):

@@ -65,10 +65,17 @@ def test_a_typo_or_an_empty_argument_inside_a_repo_removes_nothing(cli, client, 
     for typo in ("", "docs", "~no-such-user"):
         assert "matches" in cli("forget", typo, code=1).stderr
     assert client.post("/setup/exclude", data={"folder": repo() / "typo"}).status_code == 404
-    assert client.post(f"/setup/forget/project/{Project.get().id}", data={"name": "an earlier one"}).status_code == 422
     assert Turn.select().count() == 3
     cli("forget", ".")
     assert not Turn.select().exists()
+
+
+def test_a_stale_forget_button_cannot_remove_a_newer_project(cli, client, history):
+    button = f"/setup/forget/project/{Project.get().id}"
+    assert client.post(button).status_code == 303
+    cli("import", write_session(release(5), cwd=repo("newer")))
+    assert client.post(button).status_code == 404
+    assert Project.get().name == "newer"
 
 
 def test_excluding_a_folder_forgets_the_worktrees_in_it(cli, home):
