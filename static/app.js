@@ -104,6 +104,7 @@ let afterSwap;
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.target.id !== "page") return;
   const redrawn = detail.requestConfig.elt.id === "page";
+  if (redrawn && detail.pathInfo.requestPath !== location.href) detail.shouldSwap = false; // they have moved on
   const steps = redrawn ? [keepInput(), keepPlace()] : [keepPlace()];
   afterSwap = () => steps.forEach((step) => step(redrawn));
 });
