@@ -1,10 +1,14 @@
 """The `thrice` command. The app factory adds the same commands to `flask`."""
 
 import importlib
+import os
 
 import click
 
 from .terminal import Command
+
+# Read when numpy loads. Its matrices here are small, and its threads spin against the model's and the user's own work.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # The modules of `commands`, under the headings of `thrice --help`.
 SECTIONS = {
