@@ -68,7 +68,7 @@ class Run(Table):
     turns = json_field(list)  # turn uuids, in order
     scale = TextField()  # task, request or manual
     covered_by = TextField(default="")  # the skill or slash command that performed the whole run
-    started_at = FloatField()
+    started_at = FloatField(index=True)  # its first turn's time, by which a turn finds the runs that it starts
 
 
 class Pin(Table):

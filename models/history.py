@@ -42,7 +42,7 @@ class Source(Table):
 
 class Session(Table):
     id = TextField(primary_key=True)
-    project = ForeignKeyField(Project, on_delete="CASCADE")
+    project = ForeignKeyField(Project, on_delete="CASCADE", index=False)
     project_id: int
     agent = TextField()
     cwd = TextField()
@@ -50,6 +50,9 @@ class Session(Table):
     cleared = BooleanField(default=False)
     follows = TextField(default="")
     version = IntegerField()  # the project's `changes` when its turns last changed
+
+    class Meta:
+        indexes = ((("project", "agent", "started_at"), False),)
 
 
 class Turn(Table):

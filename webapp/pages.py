@@ -1,6 +1,7 @@
 """What pages share: the current project, template filters, notices and error pages."""
 
 import re
+from collections import Counter
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter
 
 from ..models import wording
+from ..models.database import db
 from ..models.errors import NotFoundError
 from ..models.faults import explain
 from ..models.history import Project
@@ -40,6 +42,14 @@ def open_project(project_id: int) -> Project:
 
 def current_project() -> Project | None:
     return g.get("project") or Project.get_or_none(Project.id == session.get("project", 0))
+
+
+def project_choices() -> list[tuple[int, str]]:
+    """Each project's id and name, or its folder where two have one name."""
+    query = Project.select(Project.id, Project.name, Project.path).order_by(Project.name.collate("NOCASE"))
+    rows = db.execute(query).fetchall()
+    names = Counter(name for _, name, _ in rows)
+    return [(key, wording.tilde(path) if path and names[name] > 1 else name) for key, name, path in rows]
 
 
 def notify(text: str, undo: str = "") -> None:
@@ -100,5 +110,5 @@ def prepare(app: Flask) -> None:
     app.jinja_env.globals.update(
         htmx=htmx,
         current_project=current_project,
-        all_projects=lambda: list(Project.select().order_by(Project.name.collate("NOCASE"))),
+        project_choices=project_choices,
     )

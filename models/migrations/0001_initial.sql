@@ -169,6 +169,7 @@ CREATE TABLE run (
   FOREIGN KEY (candidate_id) REFERENCES candidate (id) ON DELETE CASCADE
 );
 CREATE INDEX run_candidate_id ON run (candidate_id);
+CREATE INDEX run_started_at ON run (started_at);
 
 CREATE TABLE session (
   id TEXT NOT NULL PRIMARY KEY,
@@ -181,7 +182,7 @@ CREATE TABLE session (
   version INTEGER NOT NULL,
   FOREIGN KEY (project_id) REFERENCES project (id) ON DELETE CASCADE
 );
-CREATE INDEX session_project_id ON session (project_id);
+CREATE INDEX session_project_id_agent_started_at ON session (project_id, agent, started_at);
 
 CREATE TABLE skill_edit (
   id TEXT NOT NULL PRIMARY KEY,

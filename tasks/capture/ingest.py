@@ -55,13 +55,13 @@ def _skipping(path: Path, report: Report) -> Iterator[None]:
 
 
 def _changed(paths: Iterable[Path], report: Report) -> list[File]:
-    paths = list(dict.fromkeys(paths))
+    named = {_key(path): path for path in paths}
     known = Source.select(Source.path, Source.stamp)
-    stamps = dict(db.execute(known if len(paths) > 50 else known.where(Source.path.in_([*map(_key, paths)]))))
+    stamps = dict(db.execute(known if len(named) > 50 else known.where(Source.path.in_(list(named)))))
     files = []
-    for path in paths:
+    for key, path in named.items():
         with _skipping(path, report):
-            if (stamp := readers.stamp(path)) == stamps.get(_key(path)):
+            if (stamp := readers.stamp(path)) == stamps.get(key):
                 report.unchanged += 1
             else:
                 files.append(File(path, stamp, path.stat().st_mtime, readers.peek(path)))

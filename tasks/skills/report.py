@@ -147,21 +147,19 @@ def _folder(project: Project | None) -> Path | None:
     return project.folder if project else None
 
 
-def _reports(
-    skills: list[Skill], project: Project | None, listed: list[Skill], uses: usage.Uses | None = None
-) -> list[Report]:
+def _reports(skills: list[Skill], project: Project | None, listed: list[Skill]) -> list[Report]:
     machine, starts = health.Machine(_folder(project)), health.history_starts()
-    return [Report(trail, project, machine, listed, starts) for trail in usage.trails(skills, project, uses)]
+    return [Report(trail, project, machine, listed, starts) for trail in usage.trails(skills, project)]
 
 
 def reports(project: Project | None) -> list[Report]:
     """A project's skills and the user's, in every tier. With no project, those of all projects."""
-    skills, uses = installed_skills(_folder(project), TIERS), usage.all_uses()
-    found = _reports(skills, project, skills, uses)
+    skills = installed_skills(_folder(project), TIERS)
+    found = _reports(skills, project, skills)
     for other in [] if project else Project.select().order_by(Project.name):
         if other.folder:
             own = [skill for skill in installed_skills(other.folder, TIERS) if skill.scope == "project"]
-            found += _reports(own, other, skills, uses) if own else []
+            found += _reports(own, other, skills) if own else []
     return sorted(found, key=lambda each: (TIERS.index(each.skill.tier), each.skill.scope, each.skill.name))
 
 
@@ -199,9 +197,4 @@ def project_for(reference: str | None) -> Project | None:
 def other_uses(project: Project, known: list[Report]) -> list[dict[str, Any]]:
     """Skills and slash commands that the project's sessions used, and that are in none of its skills folders."""
     names = {name for each in known for name in each.trail.names}
-    found = []
-    for name, everywhere in usage.all_uses().items():
-        if name not in names and (uses := [use for use in everywhere if use.project == project.id]):
-            typed = sum(use.typed for use in uses)
-            found.append({"name": name, "uses": len(uses), "typed": typed, "last_used": uses[-1].at})
-    return sorted(found, key=lambda each: -each["uses"])
+    return [each for each in usage.totals(project) if each["name"] not in names]

@@ -26,10 +26,14 @@ MOST_MISSES = 30
 USES = """
 SELECT u.name, u.typed, t.uuid, t.session_id, t.position, t.at, s.project_id, s.version
 FROM skill_use u CROSS JOIN turn t ON t.id = u.turn_id CROSS JOIN session s ON s.id = t.session_id
-ORDER BY t.at, t.position"""
+WHERE u.name IN (SELECT value FROM json_each(?)) ORDER BY t.at, t.position"""
+TOTALS = """
+SELECT u.name, COUNT(*), SUM(u.typed), MAX(t.at)
+FROM skill_use u CROSS JOIN turn t ON t.id = u.turn_id CROSS JOIN session s ON s.id = t.session_id
+WHERE s.project_id = ? GROUP BY u.name ORDER BY 2 DESC, 1"""
 HOLDERS = """
-SELECT each.value, run.candidate_id FROM run, json_each(run.turns) each
-WHERE each.value IN (SELECT value FROM json_each(?))"""
+SELECT t.uuid, run.candidate_id FROM json_each(?) used CROSS JOIN turn t ON t.uuid = used.value
+CROSS JOIN run ON run.started_at = t.at AND json_extract(run.turns, '$[0]') = t.uuid"""
 RUNS = """
 SELECT candidate_id, turns, run.started_at, covered_by, t.session_id, t.position, t.command, s.agent, s.version
 FROM run CROSS JOIN turn t ON t.uuid = json_extract(run.turns, '$[0]') CROSS JOIN session s ON s.id = t.session_id
@@ -45,9 +49,6 @@ class Use(NamedTuple):
     at: float
     project: int
     version: int  # of its session
-
-
-Uses = dict[str, list[Use]]  # by name
 
 
 class Span(NamedTuple):
@@ -129,12 +130,17 @@ def _rows(sql: str, *lists: list[str]) -> list[Any]:
     return db.execute_sql(sql, [json.dumps(each) for each in lists]).fetchall()
 
 
-def all_uses() -> Uses:
-    """Every use of a skill or slash command."""
+def _uses(names: set[str]) -> dict[str, list[Use]]:
     found = defaultdict(list)
-    for row in _rows(USES):
+    for row in _rows(USES, list(names)):
         found[row[0]].append(Use(*row))
     return found
+
+
+def totals(project: Project) -> list[dict[str, Any]]:
+    """Every skill and slash command that a project's sessions used, the most used first."""
+    rows = db.execute_sql(TOTALS, (project.id,))
+    return [dict(zip(("name", "uses", "typed", "last_used"), row, strict=True)) for row in rows]
 
 
 def _performs(found: Trail, spans: list[Span]) -> bool:
@@ -147,13 +153,13 @@ def _performs(found: Trail, spans: list[Span]) -> bool:
     return repeatedly + often + mainly >= 2
 
 
-def trails(skills: list[Skill], project: Project | None, uses: Uses | None = None) -> list[Trail]:
+def trails(skills: list[Skill], project: Project | None) -> list[Trail]:
     """The trail of each skill, from a fixed number of queries."""
     settle()
-    uses = all_uses() if uses is None else uses
     folders = [str(skill.folder) for skill in skills]
     drafts = list(Draft.select().where(Draft.installed_path.in_(folders)))
     edits = list(SkillEdit.select().where(SkillEdit.folder.in_(folders) & SkillEdit.state.in_(("pending", "applied"))))
+    uses = _uses({*(skill.name for skill in skills), *(edit.old_name for edit in edits)})
     marks = {mark.folder: mark for mark in SkillMark.select()}
     found = []
     for skill, folder in zip(skills, folders, strict=True):

@@ -1,5 +1,6 @@
 """Claude Code: one JSON record a line, linked by `parentUuid`, with subagents in files of their own."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -24,8 +25,8 @@ def sessions() -> Iterator[Path]:
 
 
 def companions(path: Path) -> list[Path]:
-    folder = path.with_name(path.stem) / "subagents"
-    return sorted(folder.rglob("agent-*.jsonl")) if folder.is_dir() else []
+    folder = f"{str(path).removesuffix('.jsonl')}/subagents"  # asked of every file in every sweep, so no Path yet
+    return sorted(Path(folder).rglob("agent-*.jsonl")) if os.access(folder, os.F_OK) else []
 
 
 def _is_ours(record: Record) -> bool:

@@ -58,8 +58,8 @@ def is_superseded(path: Path) -> bool:
 
 def companions(path: Path) -> list[Path]:
     """Subagents write to a folder named by the session's id, whose first eight characters end the file's name."""
-    short = path.stem[-8:]
-    return sorted(path.parent.glob(f"{short}*/*.jsonl")) if path.name.startswith("session-") and short.isalnum() else []
+    ours = path.name.startswith("session-") and path.stem[-8:].isalnum()
+    return sorted(path.parent.glob(f"{path.stem[-8:]}*/*.jsonl")) if ours else []
 
 
 def _entries(path: Path, lines: int | None = None) -> Iterator[Record]:

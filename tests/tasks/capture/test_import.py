@@ -1,5 +1,7 @@
 import json
+import select
 import shutil
+import socket
 import stat
 import subprocess
 from pathlib import Path
@@ -233,5 +235,7 @@ def test_a_fetched_model_is_never_contacted_again(cli):
     write_session(release(0))
     cli("import")
     write_session(release(1))
-    done = thrice("import", "--json", HF_ENDPOINT="http://127.0.0.1:1", PYTHONPROFILEIMPORTTIME="1")
+    with socket.create_server(("127.0.0.1", 0)) as hub:
+        done = thrice("import", "--json", HF_ENDPOINT=f"http://127.0.0.1:{hub.getsockname()[1]}")
+        assert select.select([hub], [], [], 0)[0] == []
     assert json.loads(done.stdout)["waiting"] == ""
