@@ -21,6 +21,12 @@ settings.load_profile("quick")
 PRIVATE = ("THRICE_", "CLAUDE", "ANTHROPIC_", "OPENAI_", "GEMINI_", "GOOGLE_", "CODEX_", "OLLAMA_", "GITHUB_", "XDG_")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _shared_home(tmp_path_factory):
+    """For what outlives a test: the browser and the build."""
+    os.environ["HOME"] = str(tmp_path_factory.mktemp("shared-home"))
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     folder = tmp_path.resolve() / "home"
