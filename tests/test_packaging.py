@@ -47,7 +47,9 @@ def test_it_runs_from_a_git_url(tmp_path):
 
 
 def test_flask_runs_the_same_commands():
-    assert works_in_a_repo_with_its_own_models_and_tasks([Path(sys.executable).with_name("flask"), "--app", "thrice.webapp"])
+    assert works_in_a_repo_with_its_own_models_and_tasks(
+        [Path(sys.executable).with_name("flask"), "--app", "thrice.webapp"]
+    )
 
 
 def imported(name):
