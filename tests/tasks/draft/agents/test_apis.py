@@ -120,7 +120,7 @@ def test_a_wrong_address_is_named(api, reply):
         ("THRICE_MODEL", "other", "does not list that model"),
         ("THRICE_BASE_URL", "localhost:80", "must look like"),
         ("THRICE_BASE_URL", "http://127.0.0.1:port", "must look like"),
-        ("THRICE_BASE_URL", f"http://127.0.0.1:{free_port()}", "could not be reached"),
+        pytest.param("THRICE_BASE_URL", f"http://127.0.0.1:{free_port()}", "could not be reached", id="no server"),
         ("OPENAI_API_KEY", "“key”", "Copy the key again"),
     ],
 )
