@@ -120,13 +120,15 @@ def _step(shared: SharedStep, runs: list[list[Step]]) -> dict[str, str]:
     return {"do": action, "command": "", "check": ""}
 
 
-def _failure(failure: Failure) -> str:
-    def short(command: str) -> str:
-        whole = len(command) < 100 and "\n" not in command
-        return span(_masked(command) if whole else ", ".join(command_actions(command)) or brief(command))
+def _teaches(failure: Failure) -> bool:
+    """Without a model, only a failure with an error to know it by, and commands short enough to quote, is of use."""
+    quotable = all(len(command) < 100 and "\n" not in command for command in (failure.command, *failure.fix[-3:]))
+    return bool(failure.fix) and quotable and not re.fullmatch(r"\s*(?:Exit code \d+)?\s*", failure.error)
 
-    fix = ", then ".join(dict.fromkeys(map(short, failure.fix[-3:])))
-    return f'{short(failure.command)} failed with "{_masked(cut(failure.error, 160))}". What worked: {fix}.'
+
+def _failure(failure: Failure) -> str:
+    fix = ", then ".join(dict.fromkeys(span(_masked(command)) for command in failure.fix[-3:]))
+    return f'{span(_masked(failure.command))} failed with "{_masked(cut(failure.error, 160))}". What worked: {fix}.'
 
 
 def _name(title: str) -> str:
@@ -165,6 +167,6 @@ def scaffold_parts(title: str, description: str, runs: list[list[Exchange]]) -> 
         "requirements": [f"{span(program)} is available." for program in found.programs]
         + [f"The MCP tool {span(tool)} is connected." for tool in found.mcp_tools],
         "steps": [*steps, {"do": "Tell the user what was done, and anything that failed.", "command": "", "check": ""}],
-        "failures": [_failure(failure) for failure in found.failures if failure.fix and failure.error][:4],
+        "failures": [_failure(failure) for failure in found.failures if _teaches(failure)][:4],
         "rules": [f'The user once corrected this work: "{brief(text, 240)}"' for text in found.corrections[:5]],
     }
