@@ -40,6 +40,7 @@ GLANCES = _set(
     "read search plan ask git:status git:log git:diff git:show git:branch git:remote git:rev-parse git:ls-files"
     " git:ls-tree git:grep git:blame git:merge-base git:check-ignore git:config git:rev-list gh:auth mkdir"
 )
+DELETE_BRANCH = "git branch -d"
 MANIFESTS = _set("package.json pyproject.toml Cargo.toml go.mod pom.xml Makefile Dockerfile Gemfile requirements.txt")
 FILE_VERBS = {"Read": "read", "Edit": "edit", "MultiEdit": "edit", "NotebookEdit": "edit", "Write": "write"}
 TOOL_ACTIONS = {
@@ -54,7 +55,7 @@ TOOL_ACTIONS = {
     "AskUserQuestion": "ask",
 }
 BOOKKEEPING = re.compile(r"Todo|Task[A-Z]|Team|ToolSearch|EnterPlanMode|SendMessage|Schedule|BashOutput|Kill|request_")
-WORD = re.compile(r"[a-z][a-z:_-]{1,24}\d?")
+WORD = re.compile(r"[a-z](?:[a-z:_-]|\d\d?(?!\d)){1,25}")  # "i18n:extract", but no issue number
 PROGRAM = re.compile(r"[A-Za-z][\w.+-]{0,39}")
 TEST_FILE = re.compile(r"(^|[/_.-])(tests?|specs?(?=[._]))[/_.-]|[a-z]Tests?[/.]")
 ARGUMENTS = _set("word string raw_string concatenation number simple_expansion expansion command_substitution")
@@ -79,7 +80,8 @@ def step_actions(step: Step) -> tuple[str, ...]:
 def is_substantive(action: str) -> bool:
     """False for looking around: reading, searching, `git status`."""
     words = action.split()
-    return bool(words) and words[0] not in LOOKING and GLANCES.isdisjoint((words[0], ":".join(words[:2])))
+    looks = not words or words[0] in LOOKING or not GLANCES.isdisjoint((words[0], ":".join(words[:2])))
+    return action == DELETE_BRANCH or not looks
 
 
 def file_kind(path: str) -> str:
@@ -180,9 +182,9 @@ def _action(argv: list[str]) -> str:
         return f"{program} {script}" if re.fullmatch(r"[\w-]+\.\w{1,4}", script) else program
     if program in PLAIN:
         return program
-    words = [program]
+    words, deletes = [program], not {"-d", "-D", "--delete"}.isdisjoint(rest)
     while (rest := _from_first_operand(rest)) and WORD.fullmatch(rest[0]):
         words.append(rest.pop(0))
         if len(words) == 3 or not (program in NESTED or words[-1] in GROUPS):
             break
-    return " ".join(words)
+    return DELETE_BRANCH if deletes and words == ["git", "branch"] else " ".join(words)

@@ -17,7 +17,8 @@ from .features import Features
 BUILT_IN = Path(__file__).parent / "weights"
 ROLES = ("opens", "starts", "inside", "follows")  # the reader's first columns; kinds of request come after them
 MEANING_SCALES = (1.4, 1.0, 1.0)
-BAG_SCALES = {"prompt": 1.7, "actions": 1.0, "opening": 0.7, "commands": 1.0}
+# For each bag: a scale, and the power of its size that divides it. One telling action must count in a long turn too.
+BAG_SCALES = {"prompt": (2.2, 0.5), "actions": (0.55, 0.25), "opening": (0.45, 0.5), "commands": (1.6, 0.5)}
 BUCKETS = 8191
 READER_INPUTS = len(MEANING_SCALES) * WIDTH + BUCKETS + 1
 
@@ -51,10 +52,10 @@ def reader_input(features: Features) -> tuple[NDArray[np.int64], Vectors]:
     """The places and values of a turn's sparse input vector. Its last place is the constant."""
     rows = [np.arange(features.meanings.size), np.array([READER_INPUTS - 1])]
     values = [(features.meanings * np.array(MEANING_SCALES)[:, None]).ravel(), np.ones(1)]
-    for shift, (name, scale) in enumerate(BAG_SCALES.items()):
+    for shift, (name, (scale, power)) in enumerate(BAG_SCALES.items()):
         tokens = np.array(sorted(set(features.bags[name].tolist())), np.int64)
         rows.append(features.meanings.size + (tokens + shift) % BUCKETS)
-        values.append(np.full(len(tokens), scale / max(1, len(tokens)) ** 0.5))
+        values.append(np.full(len(tokens), scale / max(1, len(tokens)) ** power))
     return np.concatenate(rows), np.concatenate(values, dtype=np.float32)
 
 

@@ -12,8 +12,8 @@ from .match import VIEWS, follow_ups_alike
 from .results import Group, Span
 from .runs import TALLIED, Cluster
 
-OFFER = 0.45  # the chance that a cluster needs of being a real procedure
-LONE_START = 0.6  # and that a single run needs of starting one, to be listed at all
+OFFER = 0.55  # the chance that a cluster needs of being a real procedure
+LONE_START = 0.45  # and that a single run needs of starting one, to be listed at all
 ALIKE_FOLLOW_UPS, WHOLE_START = 0.15, 0.2  # what whole tasks need: a cosine, and a chance of starting a procedure
 NEARLY_ALL, MOST = 0.75, 0.6
 

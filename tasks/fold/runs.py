@@ -20,10 +20,11 @@ LEAST_START, MOST_ATTACH = (0.2, 0.5), (0.7, 0.55)
 SPARE = 0.15  # the chance of starting a procedure at which a request is kept for comparing with other stretches
 TWIN = -1.4  # a request this much like two others may be a run, however unlike a procedure it looks alone
 STRAY, AT_HOME = 1.5, 0.0  # a stray is this far below its set's typical member, and below this
-GROW = -1.1  # the mean affinity at which a request joins a set afterwards
-TIGHT, APART = SAME + 1.5, 2.5  # for the parts of a set: the affinity inside them, and how much lower between them
+GROW = -1.3  # the mean affinity at which a request joins a set afterwards
+TIGHT, APART = SAME + 1.5, 3.0  # for a set's parts: the least affinity inside them, and how much lower between them
 DOUBLE = 0.57  # the cosine of their words, and of their actions, at which two sets are one
-FIRST_FOLLOW_UP, LATER_FOLLOW_UPS = 0.65, 0.85  # the chance that the first needs, and all later ones together
+SAME_KIND = 0.2  # how much less two sets of one known kind need, and how much more two of different kinds
+FIRST_FOLLOW_UP, LATER_FOLLOW_UPS = 0.55, 0.85  # the chance that the first needs, and all later ones together
 WHOLE_TURNS, WHOLE_STEPS = 8, 80  # a longer task is too much for one skill
 TALLIED = (
     *("start", "attach", "corrects", "complains", "recurs", "codes", "commits a repair"),
@@ -118,7 +119,7 @@ def merged(clusters: Sequence[Cluster]) -> Cluster:
 
 
 def _is_real_work(turns: Turns, run: Rows) -> bool:
-    return bool(turns.signs["work"][run].sum() >= 2 or turns.signs["result"][run].any())
+    return bool(turns.signs["work"][run].any() or turns.signs["result"][run].any())
 
 
 def _gathered(alike: Vectors, members: Rows, floor: float) -> list[Rows]:
@@ -133,8 +134,11 @@ def _fits(alike: Vectors, members: Rows) -> Vectors:
 
 def _taken_apart(alike: Vectors, members: Rows, kinds: Vectors) -> list[Rows]:
     """Two tight sets that only resemble each other are two procedures, unless they are the same kind of chore."""
-    parts = sorted(_gathered(alike, members, TIGHT), key=len) if len(members) >= 6 else []
-    if len(parts) < 2 or len(parts[-2]) < 3:
+    if len(members) < 4:
+        return [members]
+    closest = float(np.median(np.sort(alike[np.ix_(members, members)])[:, -2]))
+    parts = sorted(_gathered(alike, members, max(TIGHT, closest - APART)), key=len)
+    if len(parts) < 2 or len(parts[-2]) < 2:
         return [members]
     one, other = parts[-2:]
     gap = min(_fits(alike, one).mean(), _fits(alike, other).mean()) - alike[np.ix_(one, other)].mean()
@@ -152,6 +156,8 @@ def _settled(alike: Vectors, sets: list[Rows], may_join: NDArray[np.bool_]) -> l
     fits = np.array([alike[:, members].mean(1) for members in large])
     joins = may_join & (fits.max(0) > GROW)
     joins[np.concatenate(large)] = False
+    for pair in (members for members in small if len(members) == 2):  # two that are far closer to each other stay
+        joins[pair] &= fits.max(0)[pair] > _fits(alike, pair) - APART
     grown = [np.union1d(each, np.flatnonzero(joins & (fits.argmax(0) == place))) for place, each in enumerate(large)]
     return grown + [left for members in small if len(left := members[~joins[members]])]
 
@@ -162,7 +168,9 @@ def _without_doubles(sets: list[Rows], rows: Vectors) -> list[Rows]:
     if len(large) < 2:
         return sets
     means = np.array([rows[members].mean(0) for members in large])
-    doubles = gather(np.minimum(centres_alike(means, "text"), centres_alike(means, "actions")), DOUBLE)
+    alike, kinds = np.minimum(centres_alike(means, "text"), centres_alike(means, "actions")), means[:, KINDS]
+    alike += SAME_KIND * (2 * kinds @ kinds.T - np.outer(kinds.sum(1), kinds.sum(1)))
+    doubles = gather(alike, DOUBLE)
     joined = [np.sort(np.concatenate([large[place] for place in places])) for places in doubles]
     return joined + [members for members in sets if len(members) <= 2]
 

@@ -97,6 +97,8 @@ class Turns:
             "opens other sessions": 3 * (elsewhere * self.opens).max(1),
             "peers open sessions": peers @ self.opens,
             "peers come later": peers @ ~self.opens,
+            "peers start": peers @ own["like one that starts"] / 3,
+            "peers follow": peers @ own["like one that follows"] / 3,
             "reads after writing": signs["reads first"] * (signs["before: writes"] > 0),
             "retry": 3 * np.einsum("nd,nd->n", self.asks, self.previous(self.asks)) * unfinished,
             "same kind": 3 * (self.kinds * self.previous(self.kinds)).sum(1),
@@ -107,6 +109,7 @@ class Turns:
             "shared topic": 3 * near,
             "shared topic across": 3 * topic_across,
             "commits a repair": signs["commits"] * signs["before: repairs"],
+            "finishes a repair": signs["commits"] * signs["before: repairs"] * (1 - signs["before: ships"]),
             "first to write": signs["writes"] * (signs["before: writes"] == 0),
             "new subject": signs["new words"] * (1 - signs["wraps up"] / 2),
         }

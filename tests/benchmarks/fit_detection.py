@@ -73,13 +73,13 @@ MODELS = {
         " long, names an old file, old files, refers back, corrects, confirms, agrees, picks, complains, wraps up,"
         " carries a plan, first to write, before: skill, before: like one that opens, before: no work, before: plans,"
         " before: reply asks, after: like one that starts, peers come later",
-        (0.6, 0.1),
+        (0.6, 0.03),
     ),
     "start": (
         "like one that starts, like one that inside, known kind, recurs, opens other sessions, variety, skill, first,"
         " moves on, switches, ships, wraps up, other files, names an old file, before: ships, before: lands,"
-        " before: writes, before: variety, after: like one that follows",
-        "confirms, corrects, asks, carries a plan, commits a repair, same kind, retry, same words,"
+        " before: writes, before: variety, after: like one that follows, peers start",
+        "confirms, corrects, asks, carries a plan, commits a repair, finishes a repair, same kind, retry, same words,"
         " same topic, first to write, no steps, no work, edits first, pace, like one that follows, before: confirms,"
         " before: agrees, before: no reply, before: no work",
         (0.35, 0.04),
@@ -88,7 +88,7 @@ MODELS = {
         "like one that follows, commits a repair, carries a plan, confirms, agrees, corrects, picks, second, retry,"
         " same kind, same words, same topic, edits first, first to write, no steps,"
         " before: agrees, before: confirms, before: no work, before: reply asks, before: plans, before: no reply,"
-        " before: like one that opens",
+        " before: like one that opens, finishes a repair, peers follow",
         "like one that starts, known kind, wraps up, recurs, opens other sessions, names a new file, new subject,"
         " other files, moves on, switches, requests, command, pause, before: ships, before: variety, before: lands,"
         " before: writes, before: long",
@@ -165,13 +165,13 @@ def fit_readers(projects):
     owners, kind = pooled(lambda p: np.full(len(p.start), p.name)), pooled(lambda p: p.kind)
     targets = pooled(lambda p: np.column_stack([p.first | p.cut, p.start, p.inside, p.follows]))
     rows = owners != ONLY_KINDS
-    roles = ridge(inputs[rows], targets[rows], np.ones(rows.sum()), 12, owners[rows])
+    roles = ridge(inputs[rows], targets[rows], np.ones(rows.sum()), 15, owners[rows])
 
     kinds = [name for name in KINDS if len(set(owners[kind == name])) >= 2]
     rows = ~pooled(lambda p: p.follows)
     inputs, owners, targets = inputs[rows], owners[rows], kind[rows, None] == kinds
     weights = pooled(lambda p: np.where(p.start, 2 * p.rarity(5) ** 0.5, 1))[rows]
-    fits = ridge(inputs, targets, weights, 3, owners)
+    fits = ridge(inputs, targets, weights, 8, owners)
     scores = np.vstack([inputs[owners == p.name] @ fits[p.name] for p in projects])
     # Ridge shrinks rare kinds most. Even that out a little, then make the scores log-odds against "none of these".
     boost = np.maximum((scores * targets).sum(0) / targets.sum(0), 0.1) ** -0.25

@@ -19,6 +19,9 @@ from thrice.tasks.fold.actions import is_substantive, simple_commands, step_acti
         ("git add . && git commit -m \"$(cat <<'EOF'\nfix: cut short in the mid", ("git add", "git commit")),
         ('make test && gh pr create --title "cut sho', ("make test", "gh pr create")),
         ("echo done", ()),
+        ("npm run i18n:extract && yarn test:e2e", ("npm run i18n:extract", "yarn test:e2e")),
+        ("docker run 3fa9c21 && just issue-1234", ("docker run", "just")),
+        ("git branch --merged; git branch -D $(cat merged.txt)", ("git branch", "git branch -d", "cat")),
     ],
 )
 def test_a_shell_line_is_named_by_its_commands(command, actions):
@@ -41,8 +44,8 @@ def test_other_tools_are_named_for_a_person(tool, target, actions):
 
 
 def test_looking_around_is_not_substantive():
-    actions = ["read *.py", "grep", "git status", "git push", "edit *.py", "search"]
-    assert list(filter(is_substantive, actions)) == ["git push", "edit *.py"]
+    actions = ["read *.py", "grep", "git status", "git push", "edit *.py", "search", "git branch", "git branch -d"]
+    assert list(filter(is_substantive, actions)) == ["git push", "edit *.py", "git branch -d"]
 
 
 def test_arguments_are_unquoted():

@@ -72,6 +72,38 @@ def test_two_runs_are_still_collecting():
     assert [len(each.runs) for each in groups] == [2]
 
 
+def test_one_run_of_a_procedure_is_collecting():
+    only = release(0)
+    groups = Detector().update(fed([session(only), *background()])).groups
+    assert [spans(each) for each in groups if each.offer] == [{(only.id,)}]
+
+
+def test_a_run_may_be_one_step():
+    asks = ["Refresh the sales dashboard", "refresh the sales dashboard please", "Can you refresh the sales dashboard?"]
+    runs = [turn(ask, "python scripts/refresh.py --sales", reply="The sales dashboard is refreshed.") for ask in asks]
+    [group] = ready([*(session(each, day=day) for day, each in enumerate(runs)), *background()])
+    assert spans(group) == {(each.id,) for each in runs}
+
+
+@pytest.mark.parametrize("deck_count", [2, 3])
+def test_two_pieces_of_writing_from_one_source_stay_apart(deck_count):
+    def writing(ask, path, reply):
+        return turn(ask, Step("mcp__linear__list_issues", ""), Step("Write", path), reply=reply)
+
+    reports = [
+        writing(ask, f"reports/week-{week}.md", "The weekly status report is written: 12 issues done.")
+        for week, ask in enumerate(["Write the weekly status report", "weekly status report time", "Weekly report"])
+    ]
+    decks = [
+        writing(f"Outline the review deck for sprint {n}", f"decks/sprint-{n}.md", "The deck covers 9 closed issues.")
+        for n in range(deck_count)
+    ]
+    sessions = [session(each, day=day) for day, each in enumerate(reports + decks)]
+    found = [spans(each) for each in Detector().update(fed([*sessions, *background()])).groups]
+    assert {(each.id,) for each in reports} in found
+    assert {(each.id,) for each in decks} in found
+
+
 def test_a_request_at_the_end_of_different_tasks_is_found():
     asks = ["open a PR", "push it and create the pull request", "create a PR please"]
     tails = [turn(ask, "git commit -am x", "git push", "gh pr create", reply="The PR is open.") for ask in asks]
