@@ -34,6 +34,7 @@ def local_files() -> list[Path] | None:
         folder = Path(named).expanduser()
         found = [next((p for p in (folder / name, folder / Path(name).name) if p.is_file()), None) for name in FILES]
     else:
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read on import
         from huggingface_hub import try_to_load_from_cache
 
         cached = [try_to_load_from_cache(REPOSITORY, name) for name in FILES]
@@ -43,7 +44,6 @@ def local_files() -> list[Path] | None:
 
 def fetch() -> list[Path]:
     """The model's files, downloaded with a progress bar if this is the first use."""
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     if files := local_files():
         return files
     if folder := settings().embedding_model:

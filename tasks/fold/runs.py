@@ -25,6 +25,7 @@ TIGHT, APART = SAME + 1.5, 3.0  # for a set's parts: the least affinity inside t
 DOUBLE = 0.57  # the cosine of their words, and of their actions, at which two sets are one
 SAME_KIND = 0.2  # how much less two sets of one known kind need, and how much more two of different kinds
 FIRST_FOLLOW_UP, LATER_FOLLOW_UPS = 0.55, 0.85  # the chance that the first needs, and all later ones together
+LEAST_WORK = 2  # substantive steps, for a run with no written result
 WHOLE_TURNS, WHOLE_STEPS = 8, 80  # a longer task is too much for one skill
 TALLIED = (
     *("start", "attach", "corrects", "complains", "recurs", "codes", "commits a repair"),
@@ -119,7 +120,7 @@ def merged(clusters: Sequence[Cluster]) -> Cluster:
 
 
 def _is_real_work(turns: Turns, run: Rows) -> bool:
-    return bool(turns.signs["work"][run].any() or turns.signs["result"][run].any())
+    return bool(turns.signs["work"][run].sum() >= LEAST_WORK or turns.signs["result"][run].any())
 
 
 def _gathered(alike: Vectors, members: Rows, floor: float) -> list[Rows]:
@@ -203,5 +204,5 @@ def _cluster(turns: Turns, runs: Sequence[Rows], rows: Vectors, scale: Literal["
         [turns.ids[row] for row in np.searchsorted(turns.sitting, turns.sitting[heads])],
         rows.mean(0).astype(np.float16),
         turns.meanings[heads, 1].mean(0).astype(np.float16),
-        np.array([signs[name][heads] for name in TALLIED], np.float32).mean(1),
+        np.array([signs[name][heads].mean() for name in TALLIED], np.float32),
     )

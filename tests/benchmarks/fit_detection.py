@@ -291,4 +291,5 @@ def main():
 
 
 if __name__ == "__main__":
+    runs.LEAST_WORK = 1  # a request of one step is never a run, but is still an example to learn from
     main()

@@ -78,11 +78,13 @@ def test_one_run_of_a_procedure_is_collecting():
     assert [spans(each) for each in groups if each.offer] == [{(only.id,)}]
 
 
-def test_a_run_may_be_one_step():
+@pytest.mark.parametrize(
+    "steps", [["python refresh.py"], ["ls", "python refresh.py"], ["ls", "git status", "cat sales.csv", "git log"]]
+)
+def test_one_step_or_only_looking_is_no_run(steps):
     asks = ["Refresh the sales dashboard", "refresh the sales dashboard please", "Can you refresh the sales dashboard?"]
-    runs = [turn(ask, "python scripts/refresh.py --sales", reply="The sales dashboard is refreshed.") for ask in asks]
-    [group] = ready([*(session(each, day=day) for day, each in enumerate(runs)), *background()])
-    assert spans(group) == {(each.id,) for each in runs}
+    runs = [turn(ask, *steps, reply="The sales dashboard is refreshed.") for ask in asks]
+    assert not ready([*(session(each, day=day) for day, each in enumerate(runs)), *background()])
 
 
 @pytest.mark.parametrize("deck_count", [2, 3])
