@@ -1,13 +1,14 @@
 """Facts: projects, sessions and scrubbed turns. Everything else can be recomputed from these and the decisions."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from peewee import AutoField, BooleanField, CompositeKey, FloatField, ForeignKeyField, IntegerField, TextField, chunked
+from peewee import AutoField, BooleanField, CompositeKey, FloatField, ForeignKeyField, IntegerField, TextField
 
-from .database import BATCH, Table, json_field
+from .database import Table, db, json_field
 from .records import Aside, Exchange, Step, Transcript
 
 
@@ -125,12 +126,30 @@ def touch(project_id: int) -> int:
     return Project.select(Project.changes).where(Project.id == project_id).scalar()
 
 
+# An import runs the next three for every file or turn, where Peewee would take longer to write the SQL than SQLite to
+# run it.
+def buried(kind: str, keys: Iterable[str]) -> set[str]:
+    """Those of these keys that have a tombstone."""
+    query = "SELECT key FROM tombstone WHERE kind = ? AND key IN (SELECT value FROM json_each(?))"
+    return {key for (key,) in db.execute_sql(query, (kind, json.dumps(list(keys))))}
+
+
+def stored_turns(ids: Iterable[str]) -> list[Turn]:
+    return list(Turn.raw("SELECT * FROM turn WHERE uuid IN (SELECT value FROM json_each(?))", json.dumps(list(ids))))
+
+
+def insert_turn(session_id: str, position: int, content: dict[str, Any]) -> int:
+    values = [getattr(Turn, name).db_value(value) for name, value in content.items()]
+    query = f"INSERT INTO turn (session_id, position, {', '.join(content)}) VALUES (?, ?{', ?' * len(content)})"
+    return db.execute_sql(query, [session_id, position, *values]).lastrowid or 0
+
+
 def exchanges(ids: Iterable[str]) -> dict[str, Exchange]:
     """The stored turns with these ids. One that was forgotten or rewound is absent."""
-    batches = (Turn.select().where(Turn.uuid.in_(batch)) for batch in chunked(ids, BATCH))
-    return {turn.uuid: turn.exchange() for batch in batches for turn in batch}
+    return {turn.uuid: turn.exchange() for turn in stored_turns(ids)}
 
 
 def transcript(session: Session) -> Transcript:
-    turns = [turn.exchange() for turn in Turn.select().where(Turn.session == session.id).order_by(Turn.position)]
+    rows = Turn.raw("SELECT * FROM turn WHERE session_id = ? ORDER BY position", session.id)
+    turns = [row.exchange() for row in rows]
     return Transcript(session.id, session.agent, session.cwd, turns, cleared=session.cleared, follows=session.follows)

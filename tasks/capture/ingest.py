@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...models.database import db
-from ...models.history import Project, Source, Tombstone
+from ...models.history import Project, Source, buried
 from ...models.records import Transcript
 from ...models.settings import settings
 from ..jobs import Progress
@@ -84,7 +84,7 @@ def _by_root(files: list[File]) -> dict[Path | None, list[File]]:
 def _is_private(head: Transcript, root: Path | None) -> bool:
     if root and projects.is_excluded(root, projects.folder_of(head.cwd)):
         return True
-    return Tombstone.select().where((Tombstone.kind == "session") & (Tombstone.key == head.id)).exists()
+    return bool(buried("session", [head.id]))
 
 
 def _read(file: File, root: Path | None, into: str, report: Report) -> Project | None:

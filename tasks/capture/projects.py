@@ -11,10 +11,11 @@ from ...models.candidates import Candidate, section
 from ...models.database import db
 from ...models.drafts import Draft
 from ...models.errors import NotFoundError, ThriceError
-from ...models.history import Project, ProjectPath, Session, Tombstone, touch
+from ...models.history import Project, ProjectPath, Session, Tombstone, buried, touch
 
 TRUNKS = ("main", "master", "develop", "development", "dev", "trunk", "staging", "production", "next", "HEAD")
 HOMES = ("home", "Users")
+AT_PATH = "SELECT project.* FROM project JOIN project_path ON project_id = project.id WHERE project_path.path = ?"
 OWNED = """
 SELECT owner.name, link."from" FROM sqlite_master AS owner, pragma_foreign_key_list(owner.name) AS link
 WHERE link."table" = 'project'
@@ -103,7 +104,7 @@ def _former_repo(gone: Path, branch: str, others: Iterable[Path]) -> Path | None
 
 
 def _known(folder: Path) -> Project | None:
-    return Project.select().join(ProjectPath).where(ProjectPath.path == str(folder)).first()
+    return next(iter(Project.raw(AT_PATH, str(folder))), None)
 
 
 def locate(cwd: str, repo: str = "", branch: str = "", others: Collection[Path] = ()) -> Path:
@@ -157,7 +158,7 @@ def excluded() -> list[Path]:
 
 def is_excluded(*folders: Path) -> bool:
     paths = [str(parent) for folder in folders for parent in (folder, *folder.parents)]
-    return Tombstone.select().where((Tombstone.kind == "folder") & Tombstone.key.in_(paths)).exists()
+    return bool(buried("folder", paths))
 
 
 def project_here(folder: Path | None = None) -> Project | None:

@@ -13,7 +13,7 @@ from ...models.history import Project, State, Turn
 from ..jobs import Progress
 from . import readers
 from .scrub import fingerprint, scrub
-from .store import changed, write_turn
+from .store import changed, rewrite_turn
 
 TURNS_AT_ONCE = 200
 # Besides turns, the columns that hold what a person or a model wrote.
@@ -26,7 +26,7 @@ WRITTEN = (
 def _rescrub_turns(ids: list[int]) -> None:
     for row in list(Turn.select().where(Turn.id.in_(ids))):
         if (clean := readers.scrubbed_turn(row.exchange())) != row.exchange():
-            write_turn(row, clean)
+            rewrite_turn(row.id, clean)
             Embedding.delete().where(Embedding.session == row.session_id).execute()
             changed(row.session_id)
             backups.want_purge()

@@ -1,11 +1,24 @@
 """Stores a transcript's turns exactly once, however often and in whatever order its copies are read."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from peewee import chunked
 
 from ...models.database import BATCH, db
-from ...models.history import Project, Session, SkillUse, Source, Tombstone, Turn, packed, touch
+from ...models.history import (
+    Project,
+    Session,
+    SkillUse,
+    Source,
+    Tombstone,
+    Turn,
+    buried,
+    insert_turn,
+    packed,
+    stored_turns,
+    touch,
+)
 from ...models.records import Exchange, Transcript
 
 
@@ -16,19 +29,13 @@ class Stored:
     shared: bool = False  # some of its turns belong to another session
 
 
-def _tombstones(kind: str, keys: list[str]) -> set[str]:
-    batches = (Tombstone.select().where((Tombstone.kind == kind) & Tombstone.key.in_(b)) for b in chunked(keys, BATCH))
-    return {row.key for batch in batches for row in batch}
-
-
 def bury(kind: str, keys: list[str]) -> None:
     for batch in chunked(keys, BATCH):
         Tombstone.insert_many([{"kind": kind, "key": key} for key in batch]).on_conflict_ignore().execute()
 
 
 def _rows(ids: list[str]) -> dict[str, Turn]:
-    batches = (Turn.select(Turn, Session).join(Session).where(Turn.uuid.in_(batch)) for batch in chunked(ids, BATCH))
-    return {row.uuid: row for batch in batches for row in batch}
+    return {row.uuid: row for row in stored_turns(ids)}
 
 
 def keep_out(transcript: Transcript) -> None:
@@ -49,22 +56,28 @@ def changed(session_id: str) -> None:
             session.delete_instance()
 
 
-def write_turn(row: Turn, turn: Exchange) -> None:
-    """Save a turn's content, with its search entry and skill uses."""
-    if row.id:
-        db.execute_sql("DELETE FROM turn_search WHERE rowid = ?", (row.id,))
-        SkillUse.delete().where(SkillUse.turn == row.id).execute()
-    row.uuid, row.at, row.prompt, row.reply = turn.id, turn.at, turn.prompt, turn.reply
-    row.command, row.interrupted = turn.command, turn.interrupted
-    row.steps, row.asides = [packed(step) for step in turn.steps], [packed(aside) for aside in turn.asides]
-    row.save()
+def _content(turn: Exchange) -> dict[str, Any]:
+    said = {"uuid": turn.id, "at": turn.at, "prompt": turn.prompt, "reply": turn.reply, "command": turn.command}
+    steps, asides = [packed(step) for step in turn.steps], [packed(aside) for aside in turn.asides]
+    return said | {"interrupted": turn.interrupted, "steps": steps, "asides": asides}
+
+
+def rewrite_turn(row_id: int, turn: Exchange) -> None:
+    db.execute_sql("DELETE FROM turn_search WHERE rowid = ?", (row_id,))
+    SkillUse.delete().where(SkillUse.turn == row_id).execute()
+    Turn.update(**_content(turn)).where(Turn.id == row_id).execute()
+    _index(row_id, turn)
+
+
+def _index(row_id: int, turn: Exchange) -> None:
+    """Add a turn's search entry and skill uses."""
     said = "\n".join([turn.prompt, *(aside.text for aside in turn.asides)])
     work = "\n".join(dict.fromkeys(step.target or step.tool for step in turn.steps))
-    entry = (row.id, said, turn.reply, work)
+    entry = (row_id, said, turn.reply, work)
     db.execute_sql("INSERT INTO turn_search (rowid, prompt, reply, work) VALUES (?, ?, ?, ?)", entry)
     chosen = {step.target for step in turn.steps if step.tool == "Skill" and not (step.failed or step.rejected)}
     for name in sorted((chosen | {turn.command}) - {""}):
-        SkillUse.create(turn=row.id, name=name, typed=name == turn.command)
+        SkillUse.create(turn=row_id, name=name, typed=name == turn.command)
 
 
 def _adds_to(turn: Exchange, old: Exchange, own: bool) -> bool:
@@ -87,8 +100,8 @@ def store(transcript: Transcript, project: Project) -> Stored:
     """Upsert a scrubbed transcript. A turn that two sessions share belongs to the one that started first."""
     result, touched = Stored(), set()
     with db.atomic():
-        buried = _tombstones("turn", [turn.id for turn in transcript.turns])
-        turns = list({turn.id: turn for turn in transcript.turns if turn.id not in buried}.values())
+        gone = buried("turn", [turn.id for turn in transcript.turns])
+        turns = list({turn.id: turn for turn in transcript.turns if turn.id not in gone}.values())
         if _retract(transcript):
             touched.add(transcript.id)
         rows, follows = _rows([turn.id for turn in turns]), ""
@@ -110,7 +123,7 @@ def store(transcript: Transcript, project: Project) -> Stored:
             if not own:
                 result.shared, follows = True, turn.id
             if row is None:
-                write_turn(Turn(session=transcript.id, position=position), turn)
+                _index(insert_turn(transcript.id, position, _content(turn)), turn)
                 result.new += 1
                 touched.add(transcript.id)
                 continue
@@ -118,7 +131,7 @@ def store(transcript: Transcript, project: Project) -> Stored:
                 touched |= {row.session_id, transcript.id}
                 Turn.update(session=transcript.id, position=position).where(Turn.id == row.id).execute()
             if _adds_to(turn, row.exchange(), own):
-                write_turn(row, turn)
+                rewrite_turn(row.id, turn)
                 touched.add(row.session_id)
         for session_id in touched:
             changed(session_id)

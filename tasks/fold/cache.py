@@ -7,7 +7,6 @@ import numpy as np
 from peewee import chunked
 
 from ...models.database import BATCH, db
-from ...models.derived import Embedding
 from ...models.history import Session
 from . import embed, guard
 
@@ -36,8 +35,8 @@ def vectors_for(sessions: dict[str, str], force: bool) -> dict[str, embed.Vector
     texts = {blake2b(text.encode(), digest_size=16).digest(): text for text in sessions}
     found: dict[str, embed.Vectors] = {}
     for batch in chunked(texts, BATCH):
-        query = Embedding.select(Embedding.digest, Embedding.vector)
-        for digest, vector in db.execute(query.where((Embedding.model == name) & Embedding.digest.in_(batch))):
+        query = f"SELECT digest, vector FROM embedding WHERE model = ? AND digest IN ({', '.join('?' * len(batch))})"
+        for digest, vector in db.execute_sql(query, [name, *batch]):
             found[texts[digest]] = np.frombuffer(vector, np.float32)
     if missing := {digest: text for digest, text in texts.items() if text not in found}:
         found |= _embedded(list(missing.values()), force)
