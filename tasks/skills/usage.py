@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ...models.candidates import Candidate
 from ...models.database import db
 from ...models.drafts import Draft
-from ...models.history import Project, Turn, exchanges
+from ...models.history import Project, Turn, exchanges, stored_turns
 from ...models.records import Exchange
 from ...models.skills import SkillEdit, SkillMark
 from ..fold.prompts import is_confirmation, is_correction
@@ -225,7 +225,7 @@ def _continues(before: Exchange, turn: Exchange, names: set[str]) -> bool:
 
 def read_run(ids: list[str], names: set[str]) -> list[Exchange]:
     """A run's turns, with the answers and corrections that follow it, whichever group the detector gave those."""
-    rows = sorted(Turn.select().where(Turn.uuid.in_(ids)), key=lambda row: ids.index(row.uuid))
+    rows = sorted(stored_turns(ids), key=lambda row: ids.index(row.uuid))
     turns = [row.exchange() for row in rows]
     for last in rows[-1:]:
         later = Turn.select().where((Turn.session == last.session_id) & (Turn.position > last.position))
